@@ -10,6 +10,7 @@ option(WICK_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
+include(cmake/layers.cmake)
 include(cmake/plugin.cmake)
 
 # The programs and their plugins, without the tests.
@@ -20,8 +21,11 @@ add_subdirectory(io)
 add_subdirectory(cli)
 if(WICK_GUI)
   add_subdirectory(gui)
+  wick_check_layers(engine io cli gui)
+else()
+  wick_check_layers(engine io cli)
 endif()
-add_subdirectory(packaging)
+include(cmake/package.cmake)
 
 if(WICK_TESTS)
   enable_testing()

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "cli/convert/edit_options.h"
 #include "cli/support/json.h"
 #include "cli/support/open.h"
 #include "cli/support/terminal.h"
 #include "engine/base/text.h"
+#include "engine/edits/table.h"
+#include "engine/findings/findings.h"
 #include "engine/graph/path.h"
-#include "engine/memory/findings/findings.h"
 
 namespace wick::cli {
 namespace {
@@ -21,7 +23,7 @@ Json toJson(const Finding& finding) {
           {"path_count", finding.placeCount},
           {"bytes", finding.bytes},
           {"message", finding.message},
-          {"remedy", finding.remedy ? Json(finding.remedy->flags()) : Json()}};
+          {"remedy", finding.remedy ? Json(flagsFor(editFor(*finding.remedy))) : Json()}};
 }
 
 /// Indented, and broken between words.
@@ -56,7 +58,7 @@ void printFinding(const Finding& finding, bool all) {
                         finding.bytes == 0 ? "" : " (" + formatBytes(finding.bytes) + ")"));
   printParagraph(finding.message);
   printPlaces(finding, all ? SIZE_MAX : 4);
-  if (finding.remedy) printLine(fmt::format("  Mend with: {}", finding.remedy->flags()));
+  if (finding.remedy) printLine(fmt::format("  Mend with: {}", flagsFor(editFor(*finding.remedy))));
   printLine();
 }
 
@@ -79,7 +81,8 @@ void printFindings(const std::vector<Finding>& findings, bool all) {
 
 Status check(const Arguments& arguments) {
   const Progress& progress = terminalProgress();
-  const Inventory inventory(openT7(arguments.get("FILE")).graph, progress);
+  const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  const Inventory& inventory = checkpoint.inventory();
   const std::vector<Finding> findings = collectFindings(inventory, {}, progress);
   if (arguments.has("--json")) {
     printJson(Json::object(),

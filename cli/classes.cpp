@@ -2,14 +2,14 @@
 #include "cli/support/json.h"
 #include "engine/catalog/catalog.h"
 #include "engine/layers/trace.h"
-#include "io/export/export.h"
+#include "io/checkpoint/export.h"
 
 namespace wick::cli {
 namespace {
 
 Status listClasses(const Arguments& arguments) {
   Json classes = Json::array();
-  std::vector<Row> rows{{"Class", "Package", "Runs", "ONNX", "Converts to"}};
+  std::vector<Cells> rows{{"Class", "Package", "Runs", "ONNX", "Converts to"}};
   for (const ClassInfo& info : allClasses()) {
     const bool runs = layers::canRun(info.id);
     const bool exports = canExportToOnnx(info.id);

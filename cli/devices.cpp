@@ -33,7 +33,7 @@ Json toJson(const DeviceInfo& device) {
 }
 
 void printDevices(const Devices& devices) {
-  std::vector<Row> rows{{"Device", "Memory", "Description"}};
+  std::vector<Cells> rows{{"Device", "Memory", "Description"}};
   for (const DeviceInfo& device : devices) {
     std::string text = device.description;
     if (!device.problem.empty()) {

@@ -1,4 +1,4 @@
-#include "io/export/export.h"
+#include "io/checkpoint/export.h"
 
 #include <algorithm>
 #include <sstream>
@@ -11,10 +11,22 @@
 namespace wick::cli {
 namespace {
 
+/// ".h5, .safetensors or .onnx", each after `stem`.
+std::string listExtensions(std::string_view stem) {
+  std::vector<ExportRow> rows(allExports().begin(), allExports().end());
+  std::ranges::sort(rows, {}, &ExportRow::format);
+  std::string list;
+  for (const ExportRow& row : rows) {
+    if (!list.empty()) list += &row == &rows.back() ? " or " : ", ";
+    list.append(stem).append(row.extension);
+  }
+  return list;
+}
+
 ExportRequest requestOf(const Arguments& arguments) {
   const std::string& target = arguments.get("--output");
   const std::optional<ExportFormat> format = exportFormatOf(target);
-  if (!format) throw RequestError(target + " must end in .h5, .safetensors or .onnx");
+  if (!format) throw RequestError(target + " must end in " + listExtensions(""));
   const std::map<std::string, Scalar> types{
       {"half", Scalar::Half}, {"float", Scalar::Float}, {"double", Scalar::Double}};
   const uint64_t level = arguments.number("--compress").value_or(0);
@@ -52,8 +64,7 @@ Status exportModel(const Arguments& arguments) {
     throw RequestError("the export would replace " + source + " itself");
   }
   checkTarget(request.target, arguments.has("--force"));
-  const Inventory inventory(openT7(source).graph, terminalProgress());
-  const ExportReport report = exportFile(inventory, request, terminalProgress());
+  const ExportReport report = openCheckpoint(source).exportTo(request, terminalProgress());
   if (arguments.has("--json")) {
     printJson({{"output", request.target.string()},
                {"format", nameOf(request.format)},
@@ -76,41 +87,39 @@ Status exportModel(const Arguments& arguments) {
 Command exportCommand() {
   const std::string weights = "HDF5 and safetensors";
   const std::string onnx = "ONNX";
-  return {"export",
-          "Write weights as HDF5 or safetensors, or a model as ONNX",
-          {{.names = "FILE", .help = "A Torch7 file"},
-           {.names = "-o,--output",
-            .value = "OUT",
-            .help = "OUT.h5, OUT.safetensors or OUT.onnx",
-            .required = true},
-           {.names = "--module", .value = "PATH", .help = "Export one module, such as protos.rnn"},
-           {.names = "--type",
-            .value = "TYPE",
-            .help = "Convert floating-point tensors; ONNX is float by default",
-            .choices = {"half", "float", "double"}},
-           {.names = "--force", .help = "Replace OUT if it exists"},
-           jsonOption(),
-           {.names = "--gradients", .help = "Export gradients too", .group = weights},
-           {.names = "--extras",
-            .help = "Export tensors outside models and in unknown fields too",
-            .group = weights},
-           {.names = "--compress",
-            .value = "LEVEL",
-            .help = "Deflate HDF5 datasets, from 1 (fast) to 9 (small)",
-            .group = weights},
-           {.names = "--input",
-            .value = "FILE",
-            .help = "An example input: .t7, .npy or data.h5:/dataset",
-            .group = onnx},
-           {.names = "--shape",
-            .value = "SHAPE",
-            .help = "Its shape: 1x3x224x224, or 2x3,2x4 for a table; inferred by default",
-            .group = onnx},
-           {.names = "--batch-statistics",
-            .help = "Normalise each batch by its own statistics, as pix2pix needs",
-            .group = onnx},
-           {.names = "--fixed-shapes", .help = "Leave no dimension free", .group = onnx}},
-          exportModel};
+  return {
+      "export",
+      "Write weights as HDF5 or safetensors, or a model as ONNX",
+      {{.names = "FILE", .help = "A Torch7 file"},
+       {.names = "-o,--output", .value = "OUT", .help = listExtensions("OUT"), .required = true},
+       {.names = "--module", .value = "PATH", .help = "Export one module, such as protos.rnn"},
+       {.names = "--type",
+        .value = "TYPE",
+        .help = "Convert floating-point tensors; ONNX is float by default",
+        .choices = {"half", "float", "double"}},
+       {.names = "--force", .help = "Replace OUT if it exists"},
+       jsonOption(),
+       {.names = "--gradients", .help = "Export gradients too", .group = weights},
+       {.names = "--extras",
+        .help = "Export tensors outside models and in unknown fields too",
+        .group = weights},
+       {.names = "--compress",
+        .value = "LEVEL",
+        .help = "Deflate HDF5 datasets, from 1 (fast) to 9 (small)",
+        .group = weights},
+       {.names = "--input",
+        .value = "FILE",
+        .help = "An example input: .t7, .npy or data.h5:/dataset",
+        .group = onnx},
+       {.names = "--shape",
+        .value = "SHAPE",
+        .help = "Its shape: 1x3x224x224, or 2x3,2x4 for a table; inferred by default",
+        .group = onnx},
+       {.names = "--batch-statistics",
+        .help = "Normalise each batch by its own statistics, as pix2pix needs",
+        .group = onnx},
+       {.names = "--fixed-shapes", .help = "Leave no dimension free", .group = onnx}},
+      exportModel};
 }
 
 }  // namespace wick::cli

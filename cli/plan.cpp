@@ -7,7 +7,7 @@
 #include "cli/support/terminal.h"
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
-#include "engine/memory/plan/model_plan.h"
+#include "engine/plan/model_plan.h"
 
 namespace wick::cli {
 namespace {
@@ -90,7 +90,7 @@ std::string within(const std::string& stepPath, std::string text) {
 
 void printStep(const Inventory& inventory, const ModelPlan& plan, const StepPlan& step) {
   const std::string stepPath = inventory.pathOf(step.step);
-  std::vector<Row> rows{{"Buffer", "Class", "Size", "Shareable"}};
+  std::vector<Cells> rows{{"Buffer", "Class", "Size", "Shareable"}};
   size_t shareable = 0;
   for (const PlannedBuffer& buffer : step.buffers) {
     if (buffer.isView || buffer.sharing == Sharing::Unused) continue;
@@ -120,7 +120,7 @@ std::string describeSaving(uint64_t before, uint64_t after) {
 
 void printPlan(const Inventory& inventory, const ModelPlan& plan, int64_t stepCount) {
   for (const StepPlan& step : plan.clones.steps) printStep(inventory, plan, step);
-  std::vector<Row> savings;
+  std::vector<Cells> savings;
   if (const uint64_t before = plan.clones.bytesBefore(stepCount); before > 0) {
     savings.push_back(
         {"--share-buffers clones",
@@ -149,7 +149,8 @@ Status plan(const Arguments& arguments) {
   }
   const auto stepCount = static_cast<int64_t>(steps);
   const RunSettings settings = readRunSettings(arguments);
-  const Inventory inventory(openT7(arguments.get("FILE")).graph, progress);
+  const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  const Inventory& inventory = checkpoint.inventory();
   const std::vector<ModelPlan> plans = planModels(inventory, settings, progress);
   if (arguments.has("--json")) {
     Json models = Json::array();

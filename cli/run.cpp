@@ -3,7 +3,7 @@
 #include "cli/support/open.h"
 #include "cli/support/run_options.h"
 #include "cli/support/terminal.h"
-#include "engine/verify/run_model.h"
+#include "engine/run/run_model.h"
 #include "io/file/atomic_file.h"
 
 namespace wick::cli {
@@ -14,9 +14,10 @@ Status run(const Arguments& arguments) {
   const std::string& target = arguments.get("--output");
   checkTarget(target, arguments.has("--force"));
   const RunSettings settings = readRunSettings(arguments);
-  const Inventory inventory(openT7(arguments.get("FILE")).graph, progress);
+  const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  const Inventory& inventory = checkpoint.inventory();
   const ModelRun result = runModel(inventory, settings, progress);
-  writeT7File(result.results, {}, target, progress);
+  writeValues(result.results, target, progress);
   for (const std::string& note : result.notes) printNote(note);
   printLine(fmt::format("{}: ran {} on {}, input {} ({}), output {}", target,
                         result.ranBackward ? "forward and backward" : "forward", result.device,

@@ -11,9 +11,9 @@ namespace {
 Status verify(const Arguments& arguments) {
   const Progress& progress = terminalProgress();
   const VerifyOptions options{readRunSettings(arguments), !arguments.has("--no-run")};
-  const Inventory before(openT7(arguments.get("BEFORE")).graph, progress);
-  const Inventory after(openT7(arguments.get("AFTER")).graph, progress);
-  const Verification verification = verifyFiles(before, after, options, progress);
+  const Checkpoint before = openCheckpoint(arguments.get("BEFORE"));
+  const Checkpoint after = openCheckpoint(arguments.get("AFTER"));
+  const Verification verification = before.compareWith(after, options, progress);
   if (arguments.has("--json")) {
     printJson(toJson(verification));
   } else {

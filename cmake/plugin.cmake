@@ -1,4 +1,4 @@
-# Plugins are shared objects that engine/compute/plugin.cpp loads on first use.
+# Plugins are shared objects that engine/base/plugin.cpp loads on first use.
 
 set(WICK_PLUGIN_INSTALL_DIR ${CMAKE_INSTALL_LIBDIR}/wick)
 

@@ -3,17 +3,36 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-# Plugins link this too.
-wick_sources(base_sources base)
-add_library(wick_base STATIC ${base_sources})
+# From the bottom up. Plugins link wick_base too.
+wick_layer(base base OWN_HEADERS)
 set_target_properties(wick_base PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(wick_base PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wick_base PUBLIC fmt::fmt)
+target_link_libraries(wick_base PUBLIC fmt::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH plugins_from_bin
+     ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/wick)
+set_source_files_properties(base/plugin.cpp PROPERTIES
+  COMPILE_DEFINITIONS WICK_PLUGINS_FROM_BIN="${plugins_from_bin}")
 
-add_subdirectory(compute)
+wick_layer(graph graph USES base OWN_HEADERS)
+target_precompile_headers(wick_graph PRIVATE ${WICK_COMMON_HEADERS})
 
-wick_sources(sources graph catalog memory edits layers verify inspect)
-add_library(wick_engine STATIC ${sources})
-target_link_libraries(wick_engine PUBLIC wick_compute Threads::Threads PRIVATE PkgConfig::xxhash)
-target_precompile_headers(wick_engine PRIVATE ${WICK_COMMON_HEADERS})
-wick_always_optimise(graph/tensor_type.cpp graph/elements.cpp verify/runs/gap.cpp inspect/statistics.cpp)
+wick_layer(compute compute USES base EXCLUDE "/compute/(cpu|cuda)/")
+wick_layer(catalog catalog USES graph)
+wick_layer(model model USES catalog)
+wick_layer(layers layers USES catalog compute)
+wick_layer(run run USES layers model)
+wick_layer(plan plan USES run)
+wick_layer(findings findings USES plan)
+wick_layer(edits edits USES findings)
+wick_layer(verify verify USES edits)
+wick_layer(views views USES verify)
+
+target_link_libraries(wick_model PRIVATE PkgConfig::xxhash)
+target_link_libraries(wick_verify PRIVATE PkgConfig::xxhash)
+wick_always_optimise(graph/tensor_type.cpp graph/elements.cpp verify/runs/gap.cpp views/statistics.cpp)
+
+add_subdirectory(compute/cpu)
+add_dependencies(wick_compute wick_cpu)
+if(WICK_CUDA)
+  add_subdirectory(compute/cuda)
+endif()

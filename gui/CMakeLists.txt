@@ -8,11 +8,12 @@ set(WICK_QT_HEADERS
     <QPainter> <QPainterPath> <QPushButton> <QStyledItemDelegate> <QTimer> <QToolButton> <QTreeView>
     CACHE INTERNAL "")
 
+wick_layer(gui . USES checkpoint EXCLUDE "/main\\.cpp$" OWN_HEADERS)
 # Headers are listed for moc.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp */*.h)
-add_library(wick_gui STATIC ${sources})
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS */*.h)
+target_sources(wick_gui PRIVATE ${headers})
 set_target_properties(wick_gui PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
-target_link_libraries(wick_gui PUBLIC wick_io Qt6::Widgets Qt6::Svg PRIVATE PkgConfig::graphviz)
+target_link_libraries(wick_gui PUBLIC Qt6::Widgets Qt6::Svg PRIVATE PkgConfig::graphviz)
 target_compile_definitions(wick_gui PUBLIC QT_NO_KEYWORDS)
 target_precompile_headers(wick_gui PRIVATE ${WICK_COMMON_HEADERS} ${WICK_QT_HEADERS})
 

@@ -13,7 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
 
 wick_sources(support support)
 add_library(wick_test_support STATIC ${support})
-target_link_libraries(wick_test_support PUBLIC wick_io Qt6::Test)
+target_link_libraries(wick_test_support PUBLIC wick_checkpoint Qt6::Test)
 target_precompile_headers(wick_test_support PRIVATE ${WICK_COMMON_HEADERS} <QTest> <QTemporaryDir>)
 
 # Makes a program and a CTest test of one Qt Test source. Further arguments are libraries.
@@ -53,7 +53,7 @@ if(WICK_GUI)
   add_subdirectory(gui)
 endif()
 
-file(GLOB tests CONFIGURE_DEPENDS cli/*_test.cpp)
+file(GLOB tests CONFIGURE_DEPENDS build/*_test.cpp cli/*_test.cpp)
 foreach(source ${tests})
   wick_test(${source})
   get_filename_component(target ${source} NAME_WE)

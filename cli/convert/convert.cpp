@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -16,10 +17,10 @@ namespace fs = std::filesystem;
 /// What is asked of every file.
 struct Request {
   std::vector<Edit> edits;
-  std::optional<T7Format> format;
+  std::optional<std::string> format;
   bool dryRun = false;
   bool json = false;
-  /// Without a target and an encoding, which are each file's own.
+  /// Without a target, which is each file's own.
   SaveOptions save;
   /// The output is a folder, which is made if need be, and each file gets one line.
   bool intoFolder = false;
@@ -47,31 +48,27 @@ void makeFolder(const fs::path& folder) {
 void convertFile(const Request& request, Outcome& outcome) {
   const Progress& progress = terminalProgress();
   if (!request.dryRun) checkTarget(outcome.transfer, request);
-  const T7File file = openT7(outcome.transfer.source.string());
-  const Inventory original(file.graph, progress);
-  const EditResult edited = applyEdits(original, request.edits, progress);
-
+  const EditedCheckpoint edited =
+      openCheckpoint(outcome.transfer.source.string()).edit(request.edits, progress);
+  const Checkpoint result =
+      request.format ? edited.checkpoint.inFormat(*request.format) : edited.checkpoint;
   SaveOptions save = request.save;
   save.target = outcome.transfer.target;
-  save.encoding = file.encoding;
-  save.encoding.format = request.format.value_or(file.encoding.format);
-  Forecast forecast{
-      .format = save.encoding.format,
-      .bytesBefore = file.bytes,
-      .changed = edited.changed,
-      .notes = edited.notes,
-      .left = edited.left,
-      .report = edited.changed ? reportEdits(original, Inventory(edited.graph, progress), progress)
-                               : reportEdits(original, original, progress)};
-  if (request.dryRun || forecast.format != T7Format::Ascii) {
-    forecast.bytesAfter = predictT7Bytes(edited.graph, save.encoding, progress);
-  }
+
+  Forecast forecast{.format = std::string(result.format().name()),
+                    .bytesBefore = result.file().bytes,
+                    .changed = edited.changed,
+                    .notes = edited.notes,
+                    .left = edited.left,
+                    .report = result.report(progress)};
+  if (request.dryRun || !result.format().isText())
+    forecast.bytesAfter = result.predictBytes(progress);
   if (!request.json && !request.intoFolder) printForecast(forecast);
   outcome.forecast = std::move(forecast);
 
   if (request.dryRun) return;
   if (request.intoFolder) makeFolder(save.target.parent_path());
-  outcome.saved = saveVerified(original, edited.graph, save, progress);
+  outcome.saved = result.save(save, progress);
 }
 
 Outcome attempt(const Request& request, const Transfer& transfer) {
@@ -132,7 +129,7 @@ Status convert(const Arguments& arguments, const std::vector<EditKind>& implied)
   }
   const Request request{
       .edits = readEdits(arguments, implied),
-      .format = parseT7Format(arguments.find("--format").value_or("")),
+      .format = arguments.find("--format"),
       .dryRun = arguments.has("--dry-run"),
       .json = arguments.has("--json"),
       .save = {.replace = arguments.has("--force"),
@@ -144,13 +141,13 @@ Status convert(const Arguments& arguments, const std::vector<EditKind>& implied)
 }
 
 std::vector<Option> convertOptions() {
+  std::vector<std::string> formats;
+  for (const FormatPtr& format : allFormats()) formats.emplace_back(format->name());
   std::vector<Option> options{
       {.names = "FILE", .help = "One or more Torch7 files", .repeats = true},
       {"-o,--output", "OUT", "The file to write, or a folder: DIR/"},
-      {"--format",
-       "FORMAT",
-       "binary, binary32 or ascii; by default that of FILE",
-       {"binary", "binary32", "ascii"}},
+      {"--format", "FORMAT", fmt::format("{}; by default that of FILE", fmt::join(formats, ", ")),
+       formats},
       {"--dry-run", "", "Report what would change, and write nothing"},
       {"--no-run", "", "Verify only what is stored, without running the models"},
       {"--force", "", "Replace OUT if it exists"},

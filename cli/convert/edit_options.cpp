@@ -6,54 +6,13 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/edits/table.h"
 
 namespace wick::cli {
 namespace {
 
-struct EditOption {
-  EditKind kind;
-  Option option;
-  /// Puts the option's value into its edit. Null for a flag.
-  void (*read)(Edit& edit, const std::string& value) = nullptr;
-};
-
-void readPath(Edit& edit, const std::string& value) {
-  edit.path = value;
-}
-
-void readBackend(Edit& edit, const std::string& value) {
-  edit.backend = value == "nn" ? LayerBackend::Nn : LayerBackend::Cudnn;
-}
-
-void readType(Edit& edit, const std::string& value) {
-  edit.type = parseCastType(value).value_or(edit.type);
-}
-
-void readSharing(Edit& edit, const std::string& value) {
-  edit.kind = value == "clones" ? EditKind::ShareBetweenClones : EditKind::ShareForInference;
-}
-
-std::vector<EditOption> editTable() {
-  using enum EditKind;
-  const std::vector<std::string_view> types = castTypeNames();
-  return {
-      {ClearState, {"--clear-state", "", "Empty the buffers and drop the time-step clones"}},
-      {Compact, {"--compact", "", "Remove the bytes that no tensor views"}},
-      {StripGradients, {"--strip-gradients", "", "Empty the gradients, for inference"}},
-      {RestoreGradients, {"--restore-gradients", "", "Give stripped parameters zero gradients"}},
-      {TieDuplicates, {"--tie-duplicates", "", "Tie parameters that hold the same values"}},
-      {TieGradients, {"--tie-gradients", "", "Give tied parameters tied gradients"}},
-      {DropFunctions, {"--drop-functions", "", "Remove saved Lua functions"}},
-      {Drop, {"--drop", "PATH", "Remove a field; may be repeated", {}, false, true}, readPath},
-      {Extract, {"--extract", "PATH", "Keep only this part, as a file of its own"}, readPath},
-      {Backend, {"--backend", "NAME", "Use the layers of a package", {"nn", "cudnn"}}, readBackend},
-      {Type, {"--type", "TYPE", "Cast the tensors", {types.begin(), types.end()}}, readType},
-      {ShareBetweenClones,
-       {"--share-buffers", "MODE", "Clear state, then share buffers", {"inference", "clones"}},
-       readSharing},
-      {UnwrapParallel, {"--unwrap-parallel", "", "Replace multi-GPU containers by their model"}},
-      {Cpu, {"--cpu", "", "--backend nn --type float --unwrap-parallel, or fail"}},
-  };
+std::string flagOf(const EditRow& row) {
+  return fmt::format("--{}", row.name);
 }
 
 void refuseContradictions(const Arguments& arguments) {
@@ -96,9 +55,22 @@ std::vector<Edit> limitTo(const std::vector<std::string>& subtrees,
 
 }  // namespace
 
+std::string flagsFor(const Edit& edit) {
+  const EditRow& row = rowOf(edit);
+  return row.choice.empty() ? flagOf(row) : fmt::format("{} {}", flagOf(row), row.choice);
+}
+
 std::vector<Option> editOptions() {
   std::vector<Option> options;
-  for (const EditOption& row : editTable()) options.push_back(row.option);
+  for (const EditRow& row : allEdits()) {
+    if (options.empty() || options.back().names != flagOf(row)) {
+      options.push_back({.names = flagOf(row),
+                         .value = std::string(row.value),
+                         .help = std::string(row.summary),
+                         .repeats = row.repeats});
+    }
+    if (!row.choice.empty()) options.back().choices.emplace_back(row.choice);
+  }
   options.push_back({.names = "--within",
                      .value = "PATH",
                      .help = "Edit only this subtree; may be repeated",
@@ -114,13 +86,14 @@ std::vector<Option> editOptions() {
 std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKind>& implied) {
   refuseContradictions(arguments);
   std::vector<Edit> edits;
-  for (const auto& [kind, option, read] : editTable()) {
-    if (read) {
-      for (const std::string& value : arguments.all(option.names)) {
-        read(edits.emplace_back(Edit{.kind = kind}), value);
-      }
-    } else if (arguments.has(option.names) || std::ranges::count(implied, kind) > 0) {
-      edits.push_back({.kind = kind});
+  for (const EditRow& row : allEdits()) {
+    if (row.group == EditGroup::OnPath) {
+      for (const std::string& path : arguments.all(flagOf(row)))
+        edits.emplace_back(row.edit).path = path;
+    } else if (row.choice.empty()
+                   ? arguments.has(flagOf(row)) || std::ranges::count(implied, row.edit.kind) > 0
+                   : arguments.find(flagOf(row)) == row.choice) {
+      edits.push_back(row.edit);
     }
   }
   foldTypeIntoCpu(edits);

@@ -5,6 +5,9 @@
 
 namespace wick::cli {
 
+/// The options that ask for an edit of the whole file: "--clear-state", "--type float".
+std::string flagsFor(const Edit& edit);
+
 /// An option for each edit, and --within.
 std::vector<Option> editOptions();
 

@@ -47,7 +47,7 @@ std::string describeCaveats(const Forecast& forecast) {
 
 void addForecast(Json& json, const Forecast& forecast, uint64_t bytes) {
   const EditReport& report = forecast.report;
-  json["format"] = nameOf(forecast.format);
+  json["format"] = forecast.format;
   json["changed"] = forecast.changed;
   json["file_bytes_before"] = forecast.bytesBefore;
   json["file_bytes_after"] = bytes == 0 ? Json() : Json(bytes);

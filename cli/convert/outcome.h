@@ -6,13 +6,13 @@
 #include "cli/support/json.h"
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
-#include "io/save.h"
+#include "io/checkpoint/save.h"
 
 namespace wick::cli {
 
 /// What the edits do to one file, known before anything is written.
 struct Forecast {
-  T7Format format = T7Format::Binary;
+  std::string format;
   uint64_t bytesBefore = 0;
   /// Absent for ASCII outside a dry run, since it takes as long to predict as to write.
   std::optional<uint64_t> bytesAfter;

@@ -8,7 +8,7 @@ namespace {
 
 Status inspect(const Arguments& arguments) {
   const uint64_t depth = arguments.number("--depth").value_or(UINT64_MAX);
-  const Inspection inspection(openT7(arguments.get("FILE")), terminalProgress());
+  const Inspection inspection(openCheckpoint(arguments.get("FILE")), terminalProgress());
   if (arguments.has("--json")) {
     printInspectionJson(inspection, depth);
   } else {
@@ -20,9 +20,10 @@ Status inspect(const Arguments& arguments) {
 
 }  // namespace
 
-Inspection::Inspection(T7File opened, const Progress& progress)
-    : file(std::move(opened)),
-      inventory(file.graph, progress),
+Inspection::Inspection(Checkpoint opened, const Progress& progress)
+    : checkpoint(std::move(opened)),
+      file(checkpoint.file()),
+      inventory(checkpoint.inventory()),
       accounting(inventory, progress),
       keptAlive(keptAliveByModule(inventory)),
       ties(findTies(inventory)) {}

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "engine/memory/accounting.h"
-#include "engine/memory/ties.h"
-#include "io/t7/t7.h"
+#include "engine/model/accounting.h"
+#include "engine/model/ties.h"
+#include "io/checkpoint/checkpoint.h"
 
 namespace wick::cli {
 
 /// All that `wick inspect` shows of a file.
 struct Inspection {
-  Inspection(T7File opened, const Progress& progress);
+  Inspection(Checkpoint opened, const Progress& progress);
 
   /// What the file holds besides its storages. Negative where its format spends fewer bytes on an
   /// element than memory does, as ASCII and 4-byte longs may.
@@ -16,8 +16,9 @@ struct Inspection {
     return static_cast<int64_t>(file.bytes - accounting.file().total());
   }
 
-  T7File file;
-  Inventory inventory;
+  Checkpoint checkpoint;
+  const StoredFile& file;
+  const Inventory& inventory;
   Accounting accounting;
   std::vector<uint64_t> keptAlive;
   std::vector<Tie> ties;

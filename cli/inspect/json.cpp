@@ -83,7 +83,7 @@ void printInspectionJson(const Inspection& inspection, uint64_t depth) {
             {"target", inventory.pathOf(inventory.modules()[links[i].module].node)}};
   };
   printJson(
-      {{"format", nameOf(inspection.file.encoding.format)},
+      {{"format", inspection.file.format->name()},
        {"file_bytes", inspection.file.bytes},
        {"storage_bytes", inspection.accounting.file().total()},
        {"structure_bytes", inspection.structureBytes()},

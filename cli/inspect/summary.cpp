@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t mostListed = 5;
 
-Row shareRow(std::string_view label, int64_t bytes, uint64_t whole) {
+Cells shareRow(std::string_view label, int64_t bytes, uint64_t whole) {
   constexpr double barWidth = 30;
   const double share = static_cast<double>(bytes) / static_cast<double>(whole);
   const char* sign = bytes < 0 ? "-" : "";
@@ -32,7 +32,7 @@ void printOtherValues(const Inspection& inspection) {
   const NodeId root = graph.roots.size() == 1 ? graph.roots[0].id() : noNode;
   if (inventory.moduleAt(root) != noModule) return;
   const NodeId holder = graph.fieldsOf(root);
-  std::vector<Row> rows;
+  std::vector<Cells> rows;
   size_t count = 0;
   for (uint32_t index = 0; index < slotCount(graph, holder); ++index) {
     const Value value = valueAt(graph, {holder, index});
@@ -43,7 +43,7 @@ void printOtherValues(const Inspection& inspection) {
         {displayPath(inventory.pathOf(Slot{holder, index})), describeValue(graph, value)});
   }
   if (rows.empty()) return;
-  std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+  std::stable_sort(rows.begin(), rows.end(), [](const Cells& a, const Cells& b) {
     return !a[0].starts_with('[') && (b[0].starts_with('[') || a[0] < b[0]);
   });
   if (count > mostValues) rows.push_back({fmt::format("and {} more", count - mostValues)});
@@ -53,13 +53,13 @@ void printOtherValues(const Inspection& inspection) {
 
 void printRoles(const Inspection& inspection) {
   const uint64_t whole = inspection.file.bytes;
-  std::vector<Row> rows;
+  std::vector<Cells> rows;
   rows.reserve(allRoles.size() + 2);
   for (const Role role : allRoles) {
     rows.push_back(
         shareRow(nameOf(role), static_cast<int64_t>(inspection.accounting.file()[role]), whole));
   }
-  const bool isText = inspection.file.encoding.format == T7Format::Ascii;
+  const bool isText = inspection.file.format->isText();
   rows.push_back(
       shareRow(isText ? "structure and text" : "structure", inspection.structureBytes(), whole));
   rows.push_back({"file", formatBytes(whole), formatCount(whole)});
@@ -81,7 +81,7 @@ void printLargestBuffers(const Inspection& inspection) {
     return a.first != b.first ? a.first > b.first : a.second < b.second;
   });
   buffers.erase(last, buffers.end());
-  std::vector<Row> rows;
+  std::vector<Cells> rows;
   rows.reserve(buffers.size());
   for (const auto& [bytes, view] : buffers) {
     rows.push_back({formatBytes(bytes), inventory.pathOf(view->slot),
@@ -94,7 +94,7 @@ void printLargestBuffers(const Inspection& inspection) {
 void printTies(const Inspection& inspection) {
   if (inspection.ties.empty()) return;
   const Inventory& inventory = inspection.inventory;
-  std::vector<Row> rows;
+  std::vector<Cells> rows;
   for (size_t i = 0; i < std::min(mostListed, inspection.ties.size()); ++i) {
     const Tie& tie = inspection.ties[i];
     rows.push_back(
@@ -113,10 +113,10 @@ void printTies(const Inspection& inspection) {
 
 void printFacts(const Inspection& inspection) {
   const Inventory& inventory = inspection.inventory;
-  printHeading(fmt::format(
-      "{}: {}, {}, {}, {}", inspection.file.path.string(), formatBytes(inspection.file.bytes),
-      nameOf(inspection.file.encoding.format), plural(inventory.modules().size(), "module"),
-      plural(inventory.storages().size(), "storage")));
+  printHeading(fmt::format("{}: {}, {}, {}, {}", inspection.file.path.string(),
+                           formatBytes(inspection.file.bytes), inspection.file.format->name(),
+                           plural(inventory.modules().size(), "module"),
+                           plural(inventory.storages().size(), "storage")));
   printLine(inventory.packages().empty()
                 ? "Needs no Lua package but torch"
                 : fmt::format("Needs the Lua packages: {}", fmt::join(inventory.packages(), ", ")));

@@ -10,6 +10,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
+#include "engine/views/outline.h"
 
 namespace wick::cli {
 namespace {
@@ -28,6 +29,7 @@ public:
   TreePrinter(const Inspection& inspection, uint64_t depth)
       : inspection_(inspection),
         inventory_(inspection.inventory),
+        outline_(inventory_, inspection.accounting, Outline::Brief(), terminalProgress()),
         depth_(std::min(depth, deepest)) {
     for (const Tie& tie : inspection.ties)
       tied_.insert(tied_.end(), tie.views.begin(), tie.views.end());
@@ -35,7 +37,7 @@ public:
   }
 
   void print() {
-    addContents(noModule, 0);
+    addContents(noModule, 0, outline_.rows().size(), 0);
     if (rows_.size() == 1) {
       printLine("The file holds no modules, and no tensors with elements.");
     } else {
@@ -44,23 +46,37 @@ public:
   }
 
 private:
-  void addContents(ModuleIndex module, size_t level) {
-    addTensors(module, level);
-    std::vector<ModuleIndex> clones;
-    for (const Mention& mention : inventory_.mentionsIn(module)) {
-      if (mention.kind != Mention::Kind::Clone) {
-        addModule(module, mention, level);
-      } else if (!mention.isLink) {
-        clones.push_back(mention.module);
+  /// The outline's rows from `first` to `end`, which are those under a module or under the file. A
+  /// terminal cannot fold, so tables and pages are spread out, with the tensors first.
+  void addContents(ModuleIndex module, RowIndex first, RowIndex end, size_t level) {
+    std::vector<const View*> views;
+    std::vector<RowIndex> others;
+    for (RowIndex index = first; index < end;) {
+      const Row& row = outline_.rows()[index];
+      const bool isSpread = row.kind == Row::Kind::Table || row.kind == Row::Kind::Page;
+      if (row.kind == Row::Kind::View) {
+        if (!outline_.isVacant(index)) views.push_back(&inventory_.views()[row.subject]);
+      } else if (!isSpread) {
+        others.push_back(index);
+      }
+      index = isSpread ? index + 1 : row.end;
+    }
+    std::ranges::sort(views);
+    addTensors(views, level);
+    for (const RowIndex index : others) {
+      if (outline_.rows()[index].kind == Row::Kind::Clones) {
+        addClones(index, level);
+      } else {
+        addModule(module, index, level);
       }
     }
-    if (!clones.empty()) addClones(clones, level);
   }
 
-  void addModule(ModuleIndex parent, const Mention& mention, size_t level) {
+  void addModule(ModuleIndex parent, RowIndex index, size_t level) {
     const Graph& graph = inventory_.graph();
-    const Module& module = inventory_.modules()[mention.module];
-    std::string name = inventory_.pathWithin(parent, mention.slot);
+    const Row& row = outline_.rows()[index];
+    const Module& module = inventory_.modules()[row.subject];
+    std::string name = inventory_.pathWithin(parent, row.slot);
     if (parent != noModule && name.starts_with("modules[") && name.find(']') + 1 == name.size()) {
       name = fmt::format("({})", name.substr(8, name.size() - 9));
     }
@@ -68,31 +84,24 @@ private:
     name = fmt::format("{}{}{}{}{}", indent(level), name, name.empty() ? "" : " ",
                        printable(graph.className(module.node)),
                        settings.empty() ? "" : "(" + settings + ")");
-    if (mention.isLink) {
+    if (row.kind == Row::Kind::Link) {
       rows_.push_back(
           {name, "", "link", "", "", "-> " + displayPath(inventory_.pathOf(module.node))});
       return;
     }
     rows_.push_back({name, "", module.info->known ? "" : "unknown",
-                     formatBytes(inspection_.accounting.viewedBy(mention.module)),
-                     formatBytes(inspection_.keptAlive[mention.module])});
-    if (level < depth_) addContents(mention.module, level + 1);
+                     formatBytes(inspection_.accounting.viewedBy(row.subject)),
+                     formatBytes(inspection_.keptAlive[row.subject])});
+    if (level < depth_) addContents(row.subject, index + 1, row.end, level + 1);
   }
 
-  void addClones(const std::vector<ModuleIndex>& clones, size_t level) {
-    uint64_t owned = 0;
-    for (const ModuleIndex clone : clones) owned += inspection_.accounting.ofModule(clone).total();
-    rows_.push_back({indent(level) + plural(clones.size(), "time-step clone"), "", "clones", "",
-                     formatBytes(owned), "not counting what they share with the original"});
+  void addClones(RowIndex index, size_t level) {
+    rows_.push_back({indent(level) + plural(outline_.modulesIn(index), "time-step clone"), "",
+                     "clones", "", formatBytes(outline_.bytes(index).total()),
+                     "not counting what they share with the original"});
   }
 
-  void addTensors(ModuleIndex module, size_t level) {
-    std::vector<const View*> views;
-    for (const View& view : inventory_.viewsIn(module)) {
-      const Storage* storage = inventory_.graph().storage(view.storage);
-      if (storage && storage->count > 0) views.push_back(&view);
-    }
-    Views rest = views;
+  void addTensors(Views rest, size_t level) {
     for (size_t rows = 0; !rest.empty() && rows < mostTensorRows; ++rows) {
       const std::string field = fieldOf(*rest.front());
       const auto other = std::find_if(rest.begin(), rest.end(), [&](const View* view) {
@@ -150,10 +159,11 @@ private:
 
   const Inspection& inspection_;
   const Inventory& inventory_;
+  Outline outline_;
   uint64_t depth_;
   std::vector<ViewIndex> tied_;
   std::unordered_map<NodeId, size_t> numbers_;
-  std::vector<Row> rows_{
+  std::vector<Cells> rows_{
       {"Module / tensor", "Shape", "Role", "Viewed", "Keeps alive", "Shared storage"}};
 };
 

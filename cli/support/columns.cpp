@@ -15,16 +15,16 @@ size_t widthOf(std::string_view text) {
 
 }  // namespace
 
-void printColumns(const std::vector<Row>& rows, std::string_view alignment,
+void printColumns(const std::vector<Cells>& rows, std::string_view alignment,
                   std::string_view indent) {
   constexpr size_t widest = 80;
   std::vector<size_t> widths(alignment.size());
-  for (const Row& row : rows) {
+  for (const Cells& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], std::min(widthOf(row[i]), widest));
     }
   }
-  for (const Row& row : rows) {
+  for (const Cells& row : rows) {
     std::string line(indent);
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string padding(widths[i] - std::min(widths[i], widthOf(row[i])), ' ');

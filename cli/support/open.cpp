@@ -4,10 +4,10 @@
 
 namespace wick::cli {
 
-T7File openT7(const std::string& path) {
-  T7File file = readT7(path, terminalProgress());
-  if (!file.warning.empty()) printNote("warning: " + file.warning);
-  return file;
+Checkpoint openCheckpoint(const std::string& path) {
+  Checkpoint checkpoint = Checkpoint::open(path, terminalProgress());
+  if (!checkpoint.file().warning.empty()) printNote("warning: " + checkpoint.file().warning);
+  return checkpoint;
 }
 
 }  // namespace wick::cli

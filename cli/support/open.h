@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "io/t7/t7.h"
+#include "io/checkpoint/checkpoint.h"
 
 namespace wick::cli {
 
-/// Reads a Torch7 file with progress, and prints its warning if it has one.
-T7File openT7(const std::string& path);
+/// Reads a file with progress, and prints its warning if it has one.
+Checkpoint openCheckpoint(const std::string& path);
 
 }  // namespace wick::cli

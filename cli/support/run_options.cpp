@@ -2,7 +2,7 @@
 
 #include "cli/support/terminal.h"
 #include "engine/compute/device.h"
-#include "io/input.h"
+#include "io/input/input.h"
 
 namespace wick::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "engine/verify/input.h"
+#include "engine/run/input.h"
 
 namespace wick::cli {
 

@@ -40,6 +40,12 @@ public:
   using Error::Error;
 };
 
+/// A plugin cannot be loaded, or one of its libraries failed.
+class DeviceError : public Error {
+public:
+  using Error::Error;
+};
+
 /// The user stopped the work.
 class Cancelled : public Error {
 public:

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "engine/base/error.h"
+#include "engine/catalog/conventions.h"
 #include "engine/catalog/entry.h"
 
 namespace wick {
@@ -30,6 +31,24 @@ void addField(ClassInfo& info, std::string_view name, FieldKind kind) {
                          [](const auto& field) { return field.second != FieldKind::Child; });
   }
   info.fields.emplace(place, name, kind);
+}
+
+/// `info` holds what its base class has.
+void addTraits(ClassInfo& info, const ClassEntry& entry) {
+  // These promise something of a class's own code, which one that derives from it need not keep.
+  info.traits.remove({Trait::MayOverwriteInput, Trait::DenseOutput, Trait::FullConvolution,
+                      Trait::NearestUpsampling, Trait::LinearUpsampling});
+  const bool wraps = info.routing == Routing::Wrapper || info.routing == Routing::CopiesChild;
+  info.routing = entry.routing.value_or(wraps ? Routing::Opaque : info.routing);
+  info.scratch = entry.scratch;
+
+  info.traits.add(entry.traits);
+  info.traits.add(traitsByConvention(info));
+  if (entry.recurrentStates > 0) info.recurrentStates = entry.recurrentStates;
+  if (entry.parameterChildren) info.parameterChildren = words(*entry.parameterChildren);
+  if (!entry.workingGradient.empty()) info.workingGradient = entry.workingGradient;
+  if (!entry.flatGradients.empty()) info.flatGradients = entry.flatGradients;
+  if (!entry.deviceFields.empty()) info.deviceFields = entry.deviceFields;
 }
 
 /// The entries of classes/, with inheritance worked out.
@@ -87,6 +106,7 @@ private:
         entry.gradInputViewsGradOutput.value_or(info.gradInputViewsGradOutput);
     info.clonesAreTransient = entry.clonesAreTransient.value_or(info.clonesAreTransient);
     if (!entry.settings.empty()) info.settings = entry.settings;
+    addTraits(info, entry);
     for (const std::string_view pair : words(entry.parameters)) addParameter(info, pair);
     for (const auto& [list, kind] : {std::pair{entry.children, FieldKind::Child},
                                      {entry.state, FieldKind::State},
@@ -122,6 +142,7 @@ private:
       return isScratch || kind == FieldKind::Transient || kind == FieldKind::State;
     });
     info.known = false;
+    info.routing = Routing::Opaque;
     info.id = "";
     info.name = info.package = "";
     info.base = root;
@@ -191,26 +212,31 @@ const ClassInfo* classOf(const Graph& graph, NodeId id) {
   return isCriterion ? &catalog().unknownCriterion : &catalog().unknownModule;
 }
 
-std::string_view packageOf(const Graph& graph, NodeId object) {
-  const ClassInfo* info = classOf(graph, object);
-  if (info && info->known) return info->package;
-  const std::string_view name = graph.className(object);
-  const std::string_view prefix = name.substr(0, name.find_first_of("._"));
-  if (name.starts_with("nn.DataParallelTable.")) return "cunn";
-  if (prefix == "graph") return "nngraph";
-  if (name == "torch.MultiCudaTensor" || name == "torch.AliasMultinomial") return "torchx";
-  // Anyone may add a class to nn, so the name of one that nn lacks says nothing of its home.
-  return prefix == "nn" || name.find('.') == std::string_view::npos
-             ? (prefix == "tds" ? prefix : name)
-             : prefix;
-}
-
 Value recurrentStepOf(const Graph& graph, NodeId module) {
   const Value named = graph.field(module, "recurrentModule");
   const ClassInfo* info = classOf(graph, module);
-  if (!named.isNil() || !info || !info->isA("nn.AbstractRecurrent")) return named;
+  if (!named.isNil() || !info || !info->is(Trait::ClonesItsStep)) return named;
   const Table* modules = graph.table(graph.field(module, "modules").id());
   return modules ? modules->get(Value::number(1)) : Value();
+}
+
+std::vector<NodeId> graphNodeData(const Graph& graph, NodeId gModule) {
+  std::vector<NodeId> tables;
+  for (const Value node : graph.array(graph.field(gModule, "forwardnodes").id())) {
+    const NodeId data = graph.field(node.id(), "data").id();
+    if (graph.table(data)) tables.push_back(data);
+  }
+  return tables;
+}
+
+std::vector<Value> listedChildren(const Graph& graph, NodeId module, const ClassInfo& info) {
+  const Value modules = graph.field(module, "modules");
+  std::vector<Value> children = graph.array(modules.id());
+  if (!children.empty() || info.routing != Routing::Graph) return children;
+  for (const NodeId data : graphNodeData(graph, module)) {
+    if (const Value child = graph.field(data, "module"); child.isNode()) children.push_back(child);
+  }
+  return children;
 }
 
 FieldKind kindOfGraphNodeField(std::string_view field) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/catalog/traits.h"
 #include "engine/graph/graph.h"
 
 namespace wick {
@@ -45,6 +47,11 @@ struct ClassInfo {
   /// False for the entries that stand in for unknown classes.
   bool known = true;
   bool isCriterion = false;
+  Traits traits;
+  /// Never Views or InPlace, which depend on `outputViewsInput` and on a module's own fields.
+  Routing routing = Routing::Computes;
+  /// How many results of one time step the step module takes back in the next: output, then cell.
+  int recurrentStates = 0;
   /// Containers read nothing themselves: their children decide.
   Reads backwardReads = Reads::Both;
   /// The output may be the input itself or a view of it, whatever the `inplace` field says.
@@ -57,9 +64,19 @@ struct ClassInfo {
   std::string_view settings;
   /// In the order of `module:parameters()`.
   std::vector<ParameterFields> parameters;
+  /// The fields with the children that `parameters()` visits, where those are not `modules`.
+  std::optional<std::vector<std::string_view>> parameterChildren;
+  /// The buffer that a forward pass fills before it reads it, or empty.
+  std::string_view scratch;
+  /// A gradient that the forward pass computes in, or empty.
+  std::string_view workingGradient;
+  /// A view of all its children's gradients, which it makes again when that is absent, or empty.
+  std::string_view flatGradients;
+  std::span<const DeviceField> deviceFields;
   /// Every known field. Children come first, in the order in which they are shown.
   std::vector<std::pair<std::string_view, FieldKind>> fields;
 
+  bool is(Trait trait) const { return traits.has(trait); }
   FieldKind kindOf(std::string_view field) const;
   /// Whether this is the class `id` or takes its fields from it, at any remove.
   bool isA(std::string_view id) const;
@@ -75,14 +92,18 @@ const ClassInfo* findClass(std::string_view id);
 /// class that looks like a module gets only the fields of nn.Module. Null for every other node.
 const ClassInfo* classOf(const Graph& graph, NodeId id);
 
-/// The package that defines the class of any object: the catalog's, or else the name's prefix.
-std::string_view packageOf(const Graph& graph, NodeId object);
-
-/// The module that computes one time step of one of rnn's recurrent modules; nil for other nodes.
+/// The module that computes one time step of one of rnn's recurrent modules, or what an unknown
+/// class holds as `recurrentModule`. Nil for other nodes.
 Value recurrentStepOf(const Graph& graph, NodeId module);
 
 /// What a field of an nngraph node's `data` table holds.
 FieldKind kindOfGraphNodeField(std::string_view field);
+
+/// What an nngraph lists as `forwardnodes[i].data`, in forward order.
+std::vector<NodeId> graphNodeData(const Graph& graph, NodeId gModule);
+
+/// The values in `modules`, or what nngraph would put there when it loads an early graph.
+std::vector<Value> listedChildren(const Graph& graph, NodeId module, const ClassInfo& info);
 
 /// The settings of a module as Torch prints them, such as "3 -> 64, 7x7, 2,2, 3,3". Printable.
 std::string describeSettings(const Graph& graph, NodeId module);

@@ -10,7 +10,8 @@ namespace wick {
 
 /// How a class is declared in classes/. Lists are field names with spaces between, and add to
 /// those of `base`; a name that the base also lists takes its kind from here. The other members
-/// are inherited where they are left out, but for `marker` and `twin`. See FieldKind and ClassInfo.
+/// are inherited where they are left out, but for `marker`, `twin` and `scratch`, and for the
+/// routings and traits that `addTraits` in catalog.cpp names. See FieldKind and ClassInfo.
 ///
 /// Scratch that a class sizes only in its constructor is listed as `state`: emptied, it would fail.
 struct ClassEntry {
@@ -41,6 +42,16 @@ struct ClassEntry {
   ///   {inplace?text}        text if the field is true; {bias!text} if it is absent or false
   ///   [, {dW=1}]            shown only if a field inside is present and not at its default
   std::string_view settings;
+
+  std::optional<Routing> routing;
+  Traits traits;
+  int recurrentStates = 0;
+  std::optional<std::string_view> parameterChildren;
+  /// `fgradInput` is never one: several convolutions keep a vector of ones in it.
+  std::string_view scratch;
+  std::string_view workingGradient;
+  std::string_view flatGradients;
+  std::span<const DeviceField> deviceFields;
 };
 
 struct PackageEntries {

@@ -15,15 +15,15 @@ namespace wick::compute {
 /// A tensor on a device, in whatever layout its backend likes. It must not outlive the backend.
 class Buffer {
 public:
-  explicit Buffer(TensorType type) : type_(std::move(type)) {}
+  explicit Buffer(ValueType type) : type_(std::move(type)) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   virtual ~Buffer() = default;
 
-  const TensorType& type() const { return type_; }
+  const ValueType& type() const { return type_; }
 
 private:
-  TensorType type_;
+  ValueType type_;
 };
 
 using Buffers = std::vector<std::shared_ptr<Buffer>>;
@@ -44,7 +44,7 @@ public:
   virtual uint64_t availableBytes() = 0;
 
   /// A buffer with the dense row-major elements that `fill` writes to host memory.
-  virtual std::shared_ptr<Buffer> upload(const TensorType& type,
+  virtual std::shared_ptr<Buffer> upload(const ValueType& type,
                                          const std::function<void(void*)>& fill) = 0;
 
   /// Shows `read` the dense row-major elements in host memory, valid during the call.
@@ -53,7 +53,7 @@ public:
   /// Runs any primitive but Load and Identity, and returns buffers of the types in `results`.
   /// An operand whose `use_count()` is 1 is needed by nothing else: its memory may be reused.
   virtual Buffers run(const Primitive& primitive, const Buffers& operands,
-                      const std::vector<TensorType>& results) = 0;
+                      const std::vector<ValueType>& results) = 0;
 };
 
 }  // namespace wick::compute

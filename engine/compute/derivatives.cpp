@@ -227,7 +227,7 @@ Var padSources(Var padded, const Pad& settings, int axis, int64_t size) {
   Shape shape(padded.shape().size(), 1);
   shape[axis] = padded.size(axis);
   const auto load = [before = settings.before[axis], last = size - 1, mode = settings.mode](
-                        const TensorType& type, void* destination) {
+                        const ValueType& type, void* destination) {
     auto* sources = static_cast<int64_t*>(destination);
     for (int64_t i = 0, count = type.count(); i < count; ++i) {
       const int64_t nearest = std::clamp<int64_t>(i - before, 0, last);

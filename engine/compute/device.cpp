@@ -8,8 +8,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "engine/base/plugin.h"
 #include "engine/base/text.h"
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 
 namespace wick::compute {
 namespace {

@@ -28,12 +28,6 @@ private:
   Scope scope_;
 };
 
-/// A backend cannot be loaded, or one of its libraries failed.
-class DeviceError : public Error {
-public:
-  using Error::Error;
-};
-
 /// The work needs more memory than the device has, or than the caller allows.
 class MemoryError : public LimitError {
 public:

@@ -111,11 +111,11 @@ Buffers execute(Backend& backend, const Program& program, const Operation& opera
                 Buffers operands) {
   if (std::holds_alternative<Identity>(operation.primitive)) return operands;
   if (const auto* load = std::get_if<Load>(&operation.primitive)) {
-    const TensorType& type = program.type(operation.firstResult);
+    const ValueType& type = program.type(operation.firstResult);
     const Loader& loader = program.leaves()[load->index].load;
     return {backend.upload(type, [&](void* destination) { loader(type, destination); })};
   }
-  std::vector<TensorType> types;
+  std::vector<ValueType> types;
   types.reserve(operation.resultCount);
   for (uint32_t i = 0; i < operation.resultCount; ++i) {
     types.push_back(program.type(operation.firstResult + i));

@@ -75,11 +75,9 @@ Var clamp(Var x, double low, double high);
 /// Operands broadcast as in NumPy: aligned at the last axis, with sizes equal or 1.
 Var binary(BinaryFunction function, Var a, Var b);
 Var maximum(Var a, Var b);
-Var minimum(Var a, Var b);
 Var less(Var a, Var b);
 Var lessOrEqual(Var a, Var b);
 Var greater(Var a, Var b);
-Var greaterOrEqual(Var a, Var b);
 Var equal(Var a, Var b);
 /// x where `condition` > 0, otherwise 0.
 Var gate(Var x, Var condition);

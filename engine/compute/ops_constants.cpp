@@ -30,7 +30,7 @@ private:
 };
 
 template <class Generator>
-void generateReals(const TensorType& type, void* destination, Generator next) {
+void generateReals(const ValueType& type, void* destination, Generator next) {
   if (type.element == Element::Float) {
     std::generate_n(static_cast<float*>(destination), type.count(), next);
   } else {
@@ -41,7 +41,7 @@ void generateReals(const TensorType& type, void* destination, Generator next) {
 template <class Transform>
 Var randomLeaf(Program& program, Shape shape, uint64_t seed, Distribution distribution,
                Transform transform) {
-  const auto load = [=](const TensorType& type, void* destination) {
+  const auto load = [=](const ValueType& type, void* destination) {
     RandomStream stream(seed);
     generateReals(type, destination, [&] { return transform(stream.next()); });
   };
@@ -49,12 +49,12 @@ Var randomLeaf(Program& program, Shape shape, uint64_t seed, Distribution distri
 }
 
 Var hostLeaf(Program& program, HostTensor tensor, LeafKind kind) {
-  const TensorType type = tensor.type;
+  const ValueType type = tensor.type;
   checkShape(type.shape);
   if (tensor.bytes.size() != type.bytes()) {
     reject("{} bytes do not fill a tensor of shape {}", tensor.bytes.size(), describe(type.shape));
   }
-  auto load = [tensor = std::move(tensor)](const TensorType& wanted, void* destination) {
+  auto load = [tensor = std::move(tensor)](const ValueType& wanted, void* destination) {
     if (wanted.element == tensor.type.element) {
       std::memcpy(destination, tensor.bytes.data(), tensor.bytes.size());
     } else {
@@ -73,7 +73,7 @@ Var constant(Program& program, Shape shape, std::vector<double> values) {
   if (std::ssize(values) != elementCount(shape)) {
     reject("{} values do not fill {}", values.size(), describe(shape));
   }
-  Loader load = [values = std::move(values)](const TensorType& type, void* destination) {
+  Loader load = [values = std::move(values)](const ValueType& type, void* destination) {
     generateReals(type, destination, [next = values.begin()]() mutable { return *next++; });
   };
   return program.leaf(std::move(shape), {LeafKind::Constant, std::move(load)});

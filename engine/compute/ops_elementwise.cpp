@@ -107,10 +107,6 @@ Var maximum(Var a, Var b) {
   return binary(BinaryFunction::Maximum, a, b);
 }
 
-Var minimum(Var a, Var b) {
-  return binary(BinaryFunction::Minimum, a, b);
-}
-
 Var less(Var a, Var b) {
   return binary(BinaryFunction::Less, a, b);
 }
@@ -125,10 +121,6 @@ Var equal(Var a, Var b) {
 
 Var greater(Var a, Var b) {
   return less(b, a);
-}
-
-Var greaterOrEqual(Var a, Var b) {
-  return lessOrEqual(b, a);
 }
 
 Var gate(Var x, Var condition) {

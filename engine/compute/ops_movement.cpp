@@ -31,7 +31,7 @@ void checkIndexShape(Var x, int axis, Var index) {
 
 /// Appends Gather or Scatter, whose result is `x` with another size along the axis.
 Var appendIndexing(Primitive primitive, Var x, Var index, int axis, int64_t size) {
-  TensorType type{x.program().real(), x.shape()};
+  ValueType type{x.program().real(), x.shape()};
   type.shape[axis] = size;
   return x.program().append(std::move(primitive), {toReal(x), toIndex(index)}, {std::move(type)});
 }

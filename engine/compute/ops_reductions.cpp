@@ -29,7 +29,7 @@ Var product(Var a, Var b, Var bias, MatMul settings) {
 Var extreme(ReduceFunction function, Var x, int axis) {
   axis = resolveAxis(axis, x.shape());
   const bool position = function == ReduceFunction::ArgMax || function == ReduceFunction::ArgMin;
-  TensorType type{position ? Element::Index : x.program().real(), x.shape()};
+  ValueType type{position ? Element::Index : x.program().real(), x.shape()};
   type.shape[axis] = 1;
   return x.program().append(Reduce{function, {axis}}, {toReal(x)}, {std::move(type)});
 }
@@ -42,7 +42,7 @@ Var batchNorm(Var x, const BatchNormOperands& operands, double epsilon) {
   }
   if (!(epsilon >= 0)) reject("batch normalisation cannot have an epsilon of {}", epsilon);
   Program& program = x.program();
-  const TensorType perPlane{program.real(), {x.size(1)}};
+  const ValueType perPlane{program.real(), {x.size(1)}};
   const auto checked = [&](Var operand) {
     if (operand.shape() != perPlane.shape) {
       reject("batch normalisation of {} planes does not fit an input of {}",

@@ -16,7 +16,7 @@ Program& Var::program() const {
   return *program_;
 }
 
-const TensorType& Var::type() const {
+const ValueType& Var::type() const {
   return program().type(id_);
 }
 
@@ -38,19 +38,19 @@ Var Program::indexLeaf(Shape shape, Leaf leaf) {
   return appendLeaf({Element::Index, std::move(shape)}, std::move(leaf));
 }
 
-Var Program::appendLeaf(TensorType type, Leaf leaf) {
+Var Program::appendLeaf(ValueType type, Leaf leaf) {
   const Var value = append(Load{static_cast<uint32_t>(leaves_.size())}, {}, {std::move(type)});
   leaves_.push_back(std::move(leaf));
   return value;
 }
 
 Var Program::append(Primitive primitive, const std::vector<Var>& operands,
-                    std::vector<TensorType> results) {
+                    std::vector<ValueType> results) {
   if (operations_.size() >= maxOperations || operandCount_ + operands.size() > maxOperands) {
     throw LimitError(fmt::format("the computation is past the limit of {} operations",
                                  formatCount(maxOperations)));
   }
-  for (const TensorType& result : results) checkShape(result.shape);
+  for (const ValueType& result : results) checkShape(result.shape);
 
   const auto first = static_cast<ValueId>(values_.size());
   Operation operation{
@@ -60,7 +60,7 @@ Var Program::append(Primitive primitive, const std::vector<Var>& operands,
     if (&operand.program() != this) reject("a tensor belongs to another program");
     operation.operands.push_back(operand.id());
   }
-  for (TensorType& result : results) {
+  for (ValueType& result : results) {
     values_.push_back({std::move(result), static_cast<uint32_t>(operations_.size())});
   }
   operations_.push_back(std::move(operation));

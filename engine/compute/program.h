@@ -28,7 +28,7 @@ public:
   Program& program() const;
   ValueId id() const { return id_; }
   /// References to types and shapes stay valid as the program grows.
-  const TensorType& type() const;
+  const ValueType& type() const;
   const Shape& shape() const { return type().shape; }
   int rank() const { return static_cast<int>(shape().size()); }
   int64_t count() const { return type().count(); }
@@ -43,7 +43,7 @@ private:
 
 /// Writes `type.count()` row-major elements of `type.element`. Called when the data is needed:
 /// once in each run, or never.
-using Loader = std::function<void(const TensorType& type, void* destination)>;
+using Loader = std::function<void(const ValueType& type, void* destination)>;
 
 enum class LeafKind : uint8_t { Input, Parameter, Constant, Random };
 
@@ -106,13 +106,12 @@ public:
   const std::deque<Operation>& operations() const { return operations_; }
   const std::deque<Leaf>& leaves() const { return leaves_; }
   size_t valueCount() const { return values_.size(); }
-  const TensorType& type(ValueId value) const { return values_[value].type; }
+  const ValueType& type(ValueId value) const { return values_[value].type; }
   /// The position in `operations()` of the operation that makes a value.
   size_t producer(ValueId value) const { return values_[value].producer; }
 
   /// For ops.h, which checks the shapes first. Returns the first result.
-  Var append(Primitive primitive, const std::vector<Var>& operands,
-             std::vector<TensorType> results);
+  Var append(Primitive primitive, const std::vector<Var>& operands, std::vector<ValueType> results);
 
   /// For tape.h. Null where the primitive's own gradient applies.
   const CustomGradient* customGradient(ValueId value) const;
@@ -120,11 +119,11 @@ public:
 
 private:
   struct Value {
-    TensorType type;
+    ValueType type;
     uint32_t producer;
   };
 
-  Var appendLeaf(TensorType type, Leaf leaf);
+  Var appendLeaf(ValueType type, Leaf leaf);
 
   Element real_;
   Scope scope_ = noScope;

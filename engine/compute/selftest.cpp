@@ -23,7 +23,7 @@ HostTensors runAlone(Backend& backend, const Program& program, const Operation& 
     operands.push_back(backend.upload(
         value.type, [&](void* to) { std::memcpy(to, value.bytes.data(), value.bytes.size()); }));
   }
-  std::vector<TensorType> types;
+  std::vector<ValueType> types;
   types.reserve(operation.resultCount);
   for (uint32_t i = 0; i < operation.resultCount; ++i) {
     types.push_back(program.type(operation.firstResult + i));
@@ -36,7 +36,7 @@ HostTensors runAlone(Backend& backend, const Program& program, const Operation& 
   return results;
 }
 
-HostTensor loadLeaf(const Leaf& leaf, const TensorType& type) {
+HostTensor loadLeaf(const Leaf& leaf, const ValueType& type) {
   HostTensor tensor;
   tensor.type = type;
   tensor.bytes.resize(type.bytes());

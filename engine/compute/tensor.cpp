@@ -20,7 +20,7 @@ HostTensor::HostTensor(const TensorView& view) : type(view.type) {
   bytes.assign(begin, begin + type.bytes());
 }
 
-HostTensor::HostTensor(TensorType tensorType, const std::vector<double>& values)
+HostTensor::HostTensor(ValueType tensorType, const std::vector<double>& values)
     : type(std::move(tensorType)) {
   if (static_cast<int64_t>(values.size()) != type.count()) {
     throw ShapeError(fmt::format("{} values do not fill a tensor of shape {}", values.size(),

@@ -18,18 +18,18 @@ constexpr size_t elementBytes(Element element) {
 constexpr int maxRank = 12;
 
 /// Every size is at least 1. No dimensions means one element.
-struct TensorType {
+struct ValueType {
   Element element = Element::Float;
   Shape shape;
 
   int64_t count() const { return elementCount(shape); }
   uint64_t bytes() const { return static_cast<uint64_t>(count()) * elementBytes(element); }
-  bool operator==(const TensorType&) const = default;
+  bool operator==(const ValueType&) const = default;
 };
 
 /// Dense row-major elements in host memory that someone else owns.
 struct TensorView {
-  const TensorType& type;
+  const ValueType& type;
   const void* data;
 
   /// The element at a row-major position.
@@ -38,13 +38,13 @@ struct TensorView {
 
 /// Dense row-major elements in host memory.
 struct HostTensor {
-  TensorType type;
+  ValueType type;
   std::vector<std::byte> bytes;
 
   HostTensor() = default;
   explicit HostTensor(const TensorView& view);
   /// Rounds `values`, of which there must be `type.count()`, to the element type.
-  HostTensor(TensorType type, const std::vector<double>& values);
+  HostTensor(ValueType type, const std::vector<double>& values);
 
   TensorView view() const { return {type, bytes.data()}; }
   std::vector<double> toDoubles() const;

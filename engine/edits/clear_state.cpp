@@ -13,7 +13,7 @@ namespace {
 
 /// The entry of a list of clones that the others are made from; nil where it holds only copies.
 Value originalAmong(const Graph& graph, const Module& module, const Table& clones) {
-  if (module.info->isA("nn.AbstractRecurrent")) return recurrentStepOf(graph, module.node);
+  if (module.info->is(Trait::ClonesItsStep)) return recurrentStepOf(graph, module.node);
   const bool hasNoOther = module.info->isCriterion && graph.field(module.node, "criterion").isNil();
   return hasNoOther || module.info->clonesAreTransient ? clones.get(Value::number(1)) : Value();
 }
@@ -63,10 +63,10 @@ public:
   void add(const Module& module) {
     addFields(module.node, [&](std::string_view field) { return module.info->kindOf(field); });
     // rnn's lazy Dropout reuses its noise until `flag` asks for more.
-    if (module.info->isA("nn.Dropout") && graph_.field(module.node, "lazy").isTrue()) {
+    if (module.info->is(Trait::Dropout) && graph_.field(module.node, "lazy").isTrue()) {
       editor_.setField(module.node, "flag", Value::boolean(true));
     }
-    if (!module.info->isA("nn.gModule")) return;
+    if (module.info->routing != Routing::Graph) return;
     for (const NodeId data : graphNodeData(graph_, module.node)) {
       addFields(data, kindOfGraphNodeField);
     }

@@ -5,7 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/edits/steps.h"
 #include "engine/graph/elements.h"
-#include "engine/memory/coverage.h"
+#include "engine/model/coverage.h"
 
 namespace wick {
 namespace {

@@ -1,20 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "engine/base/text.h"
+#include "engine/catalog/packages.h"
 #include "engine/edits/steps.h"
 #include "engine/graph/path.h"
 
 namespace wick {
 namespace {
-
-bool needsGpu(std::string_view package) {
-  constexpr std::array<std::string_view, 10> packages{
-      "ccn2", "clnn", "cltorch", "cudnn", "cunn", "cunnx", "cutorch", "fbcunn", "inn", "nccl"};
-  return std::find(packages.begin(), packages.end(), package) != packages.end();
-}
 
 /// A line for each object in scope that only a GPU package defines.
 std::vector<std::string> gpuObjects(const Editor& editor) {

@@ -3,58 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
-#include "engine/edits/steps.h"
+#include "engine/edits/editor.h"
+#include "engine/edits/table.h"
 #include "engine/graph/path.h"
 
 namespace wick {
 namespace {
 
-struct Step {
-  EditKind kind;
-  std::string_view title;
-  void (*run)(Editor&, const Edit&);
-};
-
-constexpr std::array steps{
-    Step{EditKind::Drop, "Drop", drop},
-    Step{EditKind::Extract, "Extract", extract},
-    Step{EditKind::ClearState, "Clear state", clearState},
-    Step{EditKind::DropFunctions, "Drop functions", dropFunctions},
-    Step{EditKind::UnwrapParallel, "Unwrap parallel containers", unwrapParallel},
-    Step{EditKind::Cpu, "Convert to CPU", convertToCpu},
-    Step{EditKind::Backend, "Convert to", convertBackend},
-    Step{EditKind::Type, "Convert to", castType},
-    Step{EditKind::StripGradients, "Strip gradients", stripGradients},
-    Step{EditKind::RestoreGradients, "Restore gradients", restoreGradients},
-    Step{EditKind::TieDuplicates, "Tie duplicates", tieDuplicates},
-    Step{EditKind::TieGradients, "Tie gradients", tieGradients},
-    Step{EditKind::ShareBetweenClones, "Share buffers between clones", shareBetweenClones},
-    Step{EditKind::ShareForInference, "Share buffers for inference", shareForInference},
-    Step{EditKind::Compact, "Compact", compact},
-};
-
-constexpr std::array<std::pair<std::string_view, TensorType>, 5> castTypes{{
-    {"float", {Scalar::Float}},
-    {"double", {Scalar::Double}},
-    {"half", {Scalar::Half}},
-    {"cuda", {Scalar::Float, Residence::Cuda}},
-    {"cuda-half", {Scalar::Half, Residence::Cuda}},
-}};
-
-const Step& stepFor(EditKind kind) {
-  return *std::find_if(steps.begin(), steps.end(),
-                       [&](const Step& step) { return step.kind == kind; });
-}
-
-bool actsOnPath(EditKind kind) {
-  return kind == EditKind::Drop || kind == EditKind::Extract;
+bool actsOnPath(const Edit& edit) {
+  return rowOf(edit).group == EditGroup::OnPath;
 }
 
 std::optional<Target> targetOf(const Graph& graph, const Edit& edit) {
   if (!edit.path) {
-    if (actsOnPath(edit.kind)) throw RequestError(titleOf(edit) + " needs a path");
+    if (actsOnPath(edit)) throw RequestError(titleOf(edit) + " needs a path");
     return std::nullopt;
   }
   const Slot slot = resolvePath(graph, *edit.path);
@@ -69,32 +32,21 @@ std::optional<Target> targetOf(const Graph& graph, const Edit& edit) {
 }  // namespace
 
 std::string titleOf(const Edit& edit) {
-  std::string title(stepFor(edit.kind).title);
-  if (edit.kind == EditKind::Backend) title += edit.backend == LayerBackend::Nn ? " nn" : " cudnn";
-  if (edit.kind == EditKind::Type) title += " " + nameOfCastType(edit.type);
+  std::string title(rowOf(edit).title);
   if (!edit.path) return title;
-  return fmt::format("{}{} {}", title, actsOnPath(edit.kind) ? "" : " in", displayPath(*edit.path));
-}
-
-std::vector<std::string_view> castTypeNames() {
-  std::vector<std::string_view> names;
-  names.reserve(castTypes.size());
-  for (const auto& [name, type] : castTypes) names.push_back(name);
-  return names;
+  return fmt::format("{}{} {}", title, actsOnPath(edit) ? "" : " in", displayPath(*edit.path));
 }
 
 std::optional<TensorType> parseCastType(std::string_view name) {
-  for (const auto& [known, type] : castTypes) {
-    if (known == name) return type;
+  for (const EditRow& row : allEdits()) {
+    if (row.edit.kind == EditKind::Type && row.choice == name) return row.edit.type;
   }
   return std::nullopt;
 }
 
 std::string nameOfCastType(TensorType type) {
-  for (const auto& [name, known] : castTypes) {
-    if (known == type) return std::string(name);
-  }
-  return type.tensorClass();
+  const EditRow& row = rowOf({.kind = EditKind::Type, .type = type});
+  return row.edit.type == type ? std::string(row.choice) : type.tensorClass();
 }
 
 std::vector<Edit> inCanonicalOrder(std::vector<Edit> edits) {
@@ -118,7 +70,7 @@ EditResult applyEdits(const Inventory& inventory, const std::vector<Edit>& edits
   for (size_t i = 0; i < edits.size(); ++i) {
     progress.report("Editing", i, edits.size());
     editor.begin(targets[i]);
-    stepFor(edits[i].kind).run(editor, edits[i]);
+    rowOf(edits[i]).run(editor, edits[i]);
   }
   return editor.finish();
 }

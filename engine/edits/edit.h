@@ -58,7 +58,6 @@ struct Edit {
 std::string titleOf(const Edit& edit);
 
 /// "float", "double", "half", "cuda", "cuda-half": the types that a file can be cast to.
-std::vector<std::string_view> castTypeNames();
 std::optional<TensorType> parseCastType(std::string_view name);
 std::string nameOfCastType(TensorType type);
 

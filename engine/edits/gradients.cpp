@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 
 namespace wick {
 namespace {

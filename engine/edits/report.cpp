@@ -13,7 +13,7 @@
 #include "engine/edits/gradients.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 
 namespace wick {
 namespace {

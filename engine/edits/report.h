@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 // What edits have done to a file, to be shown before it is written. The size of the file itself
 // depends on its format: see predictT7Bytes.

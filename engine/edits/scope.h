@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 namespace wick {
 

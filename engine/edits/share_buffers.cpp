@@ -4,10 +4,10 @@
 
 #include "engine/base/text.h"
 #include "engine/edits/steps.h"
-#include "engine/memory/plan/clones.h"
-#include "engine/memory/plan/inference.h"
-#include "engine/memory/plan/plan.h"
-#include "engine/memory/plan/tracing.h"
+#include "engine/model/clones.h"
+#include "engine/plan/inference.h"
+#include "engine/plan/plan.h"
+#include "engine/plan/tracing.h"
 
 namespace wick {
 namespace {

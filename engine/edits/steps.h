@@ -2,7 +2,7 @@
 
 #include "engine/edits/editor.h"
 
-// The edits, each in a file of its name. A new one also gets an EditKind and a row in edit.cpp.
+// The edits, each in a file of its name. table.cpp gives each its row.
 
 namespace wick {
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "engine/base/text.h"
@@ -8,11 +9,6 @@
 
 namespace wick {
 namespace {
-
-/// nn.WeightNorm computes its weight in gradV, when it is loaded and in every forward pass.
-bool isNeededToRun(const ClassInfo& info, std::string_view gradient) {
-  return gradient == "gradV" && info.isA("nn.WeightNorm");
-}
 
 /// A checkpoint may also hold the flat gradient of getParameters(), which keeps all the bytes.
 void noteOtherHolders(Editor& editor, const std::set<NodeId>& storages) {
@@ -35,17 +31,17 @@ void stripGradients(Editor& editor, const Edit&) {
   EmptyTensors empties(editor);
   std::set<NodeId> storages;
   size_t count = 0;
-  size_t kept = 0;
+  std::map<const ClassInfo*, size_t> kept;
   for (const Module& module : editor.modules()) {
-    // A view of all the gradients, which the class makes again when it is absent.
-    if (module.info->isA("nn.DataParallelTable"))
-      editor.setField(module.node, "flattenedParams", {});
+    if (!module.info->flatGradients.empty()) {
+      editor.setField(module.node, module.info->flatGradients, {});
+    }
     for (const auto& [field, kind] : module.info->fields) {
       if (kind != FieldKind::Gradient) continue;
       const Value gradient = graph.field(module.node, field);
       if (!empties.holdsData(gradient)) continue;
-      const bool isNeeded = isNeededToRun(*module.info, field);
-      if (!module.inClone) ++(isNeeded ? kept : count);
+      const bool isNeeded = field == module.info->workingGradient;
+      if (!module.inClone) ++(isNeeded ? kept[module.info] : count);
       if (isNeeded) continue;
       // Empty, not nil: a nil gradient marks a frozen layer.
       editor.setField(module.node, field, empties.standInFor(gradient));
@@ -54,9 +50,10 @@ void stripGradients(Editor& editor, const Edit&) {
     }
   }
   if (count > 0) editor.note(fmt::format("Stripped {}.", plural(count, "gradient")));
-  if (kept > 0) {
-    editor.note(fmt::format("Kept the gradV of {}, which cannot run without it.",
-                            plural(kept, "nn.WeightNorm module")));
+  for (const auto& [info, modules] : kept) {
+    editor.note(fmt::format("Kept the {} of {}, which cannot run without it.",
+                            info->workingGradient,
+                            plural(modules, fmt::format("{} module", info->name))));
   }
   noteOtherHolders(editor, storages);
 }

@@ -7,8 +7,8 @@
 #include "engine/base/text.h"
 #include "engine/edits/gradients.h"
 #include "engine/edits/steps.h"
-#include "engine/memory/findings/duplicates.h"
-#include "engine/memory/ties.h"
+#include "engine/model/duplicates.h"
+#include "engine/model/ties.h"
 
 namespace wick {
 namespace {
@@ -80,7 +80,7 @@ private:
   }
 
   bool takesAnyStrides(const Member& member) const {
-    return moduleOf(member).info->isA("nn.Linear");
+    return moduleOf(member).info->is(Trait::AnyStrides);
   }
 
   /// The elements of `kept`, the way round that `member` has them.

@@ -11,27 +11,6 @@ namespace {
 
 constexpr TensorType cudaFloat{Scalar::Float, Residence::Cuda};
 constexpr TensorType cudaHalf{Scalar::Half, Residence::Cuda};
-constexpr TensorType cudaLong{Scalar::Long, Residence::Cuda};
-
-/// A buffer of indices or flags whose type the class sets only when it is moved between devices.
-struct IndexField {
-  std::string_view classId;
-  std::string_view field;
-  /// None where the field does not exist.
-  std::optional<TensorType> onHost;
-  TensorType onGpu;
-};
-
-constexpr std::array indexFields{
-    IndexField{"nn.LookupTable", "_count", TensorType{Scalar::Int}, cudaLong},
-    IndexField{"nn.LookupTable", "_input", TensorType{Scalar::Long}, cudaLong},
-    IndexField{"nn.LookupTable", "_sorted", std::nullopt, cudaLong},
-    IndexField{"nn.LookupTable", "_indices", std::nullopt, cudaLong},
-    IndexField{"nn.MaskedSelect", "_maskIndices", TensorType{Scalar::Long}, cudaFloat},
-    IndexField{"nn.MaskedSelect", "_maskIndexBuffer", TensorType{Scalar::Long}, cudaFloat},
-    IndexField{"nn.MaskedSelect", "_gradMask", TensorType{Scalar::Byte}, cudaFloat},
-    IndexField{"nn.CosineEmbeddingCriterion", "_idx", TensorType{Scalar::Byte}, cudaFloat},
-};
 
 /// Fields in which a module keeps the name of its tensor class.
 constexpr std::array<std::string_view, 5> typeFields{"_type", "typeStr", "moduleType", "tensortype",
@@ -46,11 +25,12 @@ public:
   Caster(Editor& editor, TensorType target)
       : editor_(editor), inventory_(editor.inventory()), graph_(editor.before()), target_(target) {
     for (const Module& module : inventory_.modules()) {
-      const bool underDontCast = module.parent != noModule &&
-                                 (keepsType_[module.parent] ||
-                                  inventory_.modules()[module.parent].info->isA("nn.DontCast"));
-      keepsType_.push_back(underDontCast || (module.info->isA("nn.Copy") &&
-                                             graph_.field(module.node, "dontCast").isTrue()));
+      const bool isShielded =
+          module.parent != noModule &&
+          (keepsType_[module.parent] ||
+           inventory_.modules()[module.parent].info->is(Trait::ShieldsChildren));
+      keepsType_.push_back(isShielded || (module.info->is(Trait::TypedCopy) &&
+                                          graph_.field(module.node, "dontCast").isTrue()));
     }
   }
 
@@ -86,7 +66,7 @@ private:
   /// cuDNN normalises half data with parameters and statistics in single precision.
   bool staysSingle(ModuleIndex module) const {
     return target_ == cudaHalf && module != noModule &&
-           inventory_.modules()[module].info->isA("cudnn.BatchNormalization");
+           inventory_.modules()[module].info->is(Trait::SingleUnderHalf);
   }
 
   TensorType wantedBy(const View& view, bool storageHasTensors) const {
@@ -181,7 +161,7 @@ private:
     }
     // nn.GPU repeats its type in a header, which tells it whether to load on a device.
     const Object* object = graph_.object(module.node);
-    if (module.info->isA("nn.GPU") && object && !object->extra.empty()) {
+    if (module.info->is(Trait::TypeInHeader) && object && !object->extra.empty()) {
       const std::vector<Slot> header = arraySlots(graph_, object->extra.front().id());
       if (!header.empty()) {
         editor_.setSlot(header[0], castTypeName(index, valueAt(graph_, header[0])));
@@ -205,11 +185,12 @@ private:
         editor_.setField(module.node, field, {});
       }
     }
-    for (const IndexField& index : indexFields) {
-      if (!module.info->isA(index.classId)) continue;
-      const auto type = target_.residence == Residence::Host ? index.onHost : index.onGpu;
-      editor_.setField(module.node, index.field,
-                       type ? Value::node(editor_.change().addTensor(*type)) : Value());
+    const bool onHost = target_.residence == Residence::Host;
+    for (const DeviceField& field : module.info->deviceFields) {
+      const std::optional<Scalar> scalar = onHost ? field.onHost : field.onGpu;
+      const NodeId empty =
+          scalar ? editor_.change().addTensor({*scalar, target_.residence}) : noNode;
+      editor_.setField(module.node, field.name, Value::node(empty));
     }
   }
 

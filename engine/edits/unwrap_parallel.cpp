@@ -10,10 +10,6 @@ namespace {
 
 using Successors = std::unordered_map<NodeId, NodeId>;
 
-bool isWrapper(const ClassInfo& info) {
-  return info.isA("nn.DataParallelTable") || info.isA("nn.DataParallel") || info.isA("nn.GPU");
-}
-
 /// Makes each wrapper lead to the model at the end of its chain of wrappers, or to noNode if the
 /// chain is a cycle.
 void followChains(Successors& inside) {
@@ -52,7 +48,8 @@ void replaceReferences(Editor& editor, const Successors& inside) {
 void unwrapParallel(Editor& editor, const Edit&) {
   const Graph& graph = editor.before();
   std::vector<Module> wrappers = editor.modules();
-  std::erase_if(wrappers, [](const Module& module) { return !isWrapper(*module.info); });
+  std::erase_if(wrappers,
+                [](const Module& module) { return !module.info->is(Trait::ParallelWrapper); });
 
   Successors inside;
   for (const Module& wrapper : wrappers) {

@@ -15,7 +15,7 @@ using namespace compute;
 namespace {
 
 Loader inputLoader(std::shared_ptr<std::vector<HostTensor>> bound, size_t position) {
-  return [bound = std::move(bound), position](const compute::TensorType& type, void* destination) {
+  return [bound = std::move(bound), position](const compute::ValueType& type, void* destination) {
     if (bound->empty()) throw RequestError("the trace has not been given its input");
     const HostTensor& data = (*bound)[position];
     if (data.type.element == type.element) {
@@ -28,7 +28,7 @@ Loader inputLoader(std::shared_ptr<std::vector<HostTensor>> bound, size_t positi
 
 void addInputLeaves(Trace& trace, const Types& input) {
   trace.boundInput = std::make_shared<std::vector<HostTensor>>();
-  trace.input = input.map([&](const compute::TensorType& type) {
+  trace.input = input.map([&](const compute::ValueType& type) {
     if (type.shape.empty()) throw RequestError("an input needs at least one dimension");
     const size_t position = trace.domains.size();
     trace.domains.emplace_back();
@@ -51,27 +51,6 @@ void Trace::bind(const Tensors& data) {
                                    formatTypes(typesOf(data)), formatTypes(typesOf(input))));
   }
   *boundInput = std::move(tensors);
-}
-
-ValueId Trace::memoryOf(Var value) const {
-  const auto found = memories.find(value.id());
-  return found != memories.end() ? found->second : value.id();
-}
-
-std::vector<Alias> Trace::aliases(const ModuleCall& call) const {
-  if (!call.returned) return {};
-  std::unordered_map<ValueId, size_t> inputs;
-  size_t position = 0;
-  call.input.forEach([&](Var tensor) { inputs.emplace(memoryOf(tensor), position++); });
-
-  std::vector<Alias> result;
-  position = 0;
-  call.output.forEach([&](Var tensor) {
-    const auto found = inputs.find(memoryOf(tensor));
-    if (found != inputs.end()) result.push_back({.output = position, .input = found->second});
-    ++position;
-  });
-  return result;
 }
 
 Trace tryTrace(const Graph& graph, NodeId module, const Types& input, const TraceOptions& options) {
@@ -101,9 +80,8 @@ Element naturalPrecision(const Graph& graph, NodeId module) {
   const std::vector<ParameterUse> parameters = listParameters(graph, module);
   const Tensor* sample = graph.tensor(parameters.empty() ? graph.field(module, "output").id()
                                                          : parameters.front().tensor);
-  std::optional<wick::TensorType> type;
-  if (parameters.empty())
-    type = wick::TensorType::ofTensorClass(graph.field(module, "_type").text());
+  std::optional<TensorType> type;
+  if (parameters.empty()) type = TensorType::ofTensorClass(graph.field(module, "_type").text());
   if (!type && sample != nullptr) type = sample->type;
   return type && type->scalar == Scalar::Double ? Element::Double : Element::Float;
 }

@@ -8,7 +8,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "engine/base/progress.h"
@@ -58,8 +57,6 @@ struct ModuleCall {
   Values output;
   /// False in a failed trace for the call that failed and those around it. They have no output.
   bool returned = false;
-  /// The module itself, not a child, wrote its output over its (first) input.
-  bool inPlace = false;
 };
 
 /// A tensor of the file that the program loads: a parameter or state. Identical views are one.
@@ -97,12 +94,6 @@ struct InputDomain {
   int64_t high = 0;
 };
 
-/// An output that lies in the memory of an input. Both are positions in `flatten()`.
-struct Alias {
-  size_t output = 0;
-  size_t input = 0;
-};
-
 struct Trace {
   std::unique_ptr<compute::Program> program;
   /// The snapshot that the program's leaves read.
@@ -128,15 +119,8 @@ struct Trace {
   /// Throws RequestError if the shapes are not those traced.
   void bind(const Tensors& data);
 
-  /// Names the memory that Torch7 would keep a call's input or output in. It is the same for a
-  /// tensor, its views and what in-place modules make of it: the id of the first of them.
-  compute::ValueId memoryOf(compute::Var value) const;
-  /// Which outputs of a call are its inputs, views of them, or written over them.
-  std::vector<Alias> aliases(const ModuleCall& call) const;
-
-  /// For `bind` and `memoryOf`.
+  /// For `bind`.
   std::shared_ptr<std::vector<compute::HostTensor>> boundInput;
-  std::unordered_map<compute::ValueId, compute::ValueId> memories;
 };
 
 /// Throws LayerError or LimitError.

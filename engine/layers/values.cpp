@@ -58,7 +58,7 @@ Nested<Value> readTables(const Graph& graph, Value value) {
   return readTables(graph, value, 0, left);
 }
 
-compute::TensorType typeOf(const Graph& graph, Value value) {
+compute::ValueType typeOf(const Graph& graph, Value value) {
   if (value.isNumber()) return {Element::Double, {1}};
   const Tensor* tensor = graph.tensor(value.id());
   if (tensor == nullptr || tensor->isEmpty()) {
@@ -83,7 +83,7 @@ HostTensor readTensor(const Graph& graph, Value value) {
 }  // namespace
 
 Types realType(Shape shape) {
-  return compute::TensorType{Element::Float, std::move(shape)};
+  return compute::ValueType{Element::Float, std::move(shape)};
 }
 
 Types typesOf(const Tensors& tensors) {
@@ -91,8 +91,7 @@ Types typesOf(const Tensors& tensors) {
 }
 
 Types typesOf(const Values& values) {
-  return values.map(
-      [](compute::Var value) { return value ? value.type() : compute::TensorType{}; });
+  return values.map([](compute::Var value) { return value ? value.type() : compute::ValueType{}; });
 }
 
 std::string formatTypes(const Types& types) {

@@ -9,7 +9,7 @@
 namespace wick::layers {
 
 /// Shapes. An Index stays one; Float and Double both stand for the real type of the trace.
-using Types = Nested<compute::TensorType>;
+using Types = Nested<compute::ValueType>;
 /// Data in host memory.
 using Tensors = Nested<compute::HostTensor>;
 /// Handles into a compute::Program.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/verify/input.h"
+#include "engine/run/input.h"
 #include "engine/verify/verification.h"
 
 // Compares two files: stored values, ties, and what the models compute. docs/verification.md says

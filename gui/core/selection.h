@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 namespace wick::gui {
 

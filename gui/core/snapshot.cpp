@@ -4,8 +4,8 @@
 
 namespace wick::gui {
 
-SnapshotPtr makeSnapshot(Graph graph, const Progress& progress) {
-  return makeLarge<Snapshot>(std::move(graph), progress);
+SnapshotPtr makeSnapshot(Checkpoint checkpoint, const Progress& progress) {
+  return makeLarge<Snapshot>(std::move(checkpoint), progress);
 }
 
 }  // namespace wick::gui

@@ -2,18 +2,22 @@
 
 #include <memory>
 
-#include "engine/memory/accounting.h"
+#include "engine/model/accounting.h"
+#include "io/checkpoint/checkpoint.h"
 
 namespace wick::gui {
 
 /// One state of an open file. It never changes, so views and jobs share it freely.
 struct Snapshot {
-  explicit Snapshot(Graph graph, const Progress& progress = {})
-      : inventory(std::move(graph), progress), accounting(inventory, progress) {}
+  explicit Snapshot(Checkpoint state, const Progress& progress = {})
+      : checkpoint(std::move(state)),
+        inventory(checkpoint.inventory()),
+        accounting(inventory, progress) {}
 
   const Graph& graph() const { return inventory.graph(); }
 
-  Inventory inventory;
+  Checkpoint checkpoint;
+  const Inventory& inventory;
   Accounting accounting;
 };
 
@@ -21,6 +25,6 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 /// Takes time in proportion to the file's structure, so it belongs in a job. Whichever thread lets
 /// go of the result last, it is freed off the UI thread.
-SnapshotPtr makeSnapshot(Graph graph, const Progress& progress = {});
+SnapshotPtr makeSnapshot(Checkpoint checkpoint, const Progress& progress = {});
 
 }  // namespace wick::gui

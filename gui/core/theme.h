@@ -3,7 +3,7 @@
 #include <QColor>
 #include <QString>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 class QBrush;
 

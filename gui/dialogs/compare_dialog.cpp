@@ -53,10 +53,10 @@ void CompareDialog::start() {
   const SnapshotPtr first = document_.current().snapshot;
   job().start(
       [first, path = other_->path(), run = run_->choice()](const Progress& progress) {
-        const T7File file = readFileOrSample(path, progress);
-        const Snapshot second(file.graph, progress);
-        return Comparison{makeLarge<Verification>(verifyFiles(first->inventory, second.inventory,
-                                                              run.toOptions(progress), progress)),
+        const Snapshot second(openFileOrSample(path, progress), progress);
+        const StoredFile& file = second.checkpoint.file();
+        return Comparison{makeLarge<Verification>(first->checkpoint.compareWith(
+                              second.checkpoint, run.toOptions(progress), progress)),
                           file.bytes, second.accounting.file(), sentence(file.warning)};
       },
       [this, first](const Comparison& comparison) { present(comparison, first); });

@@ -19,16 +19,12 @@ namespace {
 /// A fair trade of time for size.
 constexpr int deflateLevel = 4;
 
-QString purposeOf(ExportFormat format) {
-  switch (format) {
-    case ExportFormat::Safetensors:
-      return ExportDialog::tr("The weights under PyTorch's names, for load_state_dict.");
-    case ExportFormat::Hdf5:
-      return ExportDialog::tr("The weights, in a group per module with its class and settings.");
-    case ExportFormat::Onnx:
-      return ExportDialog::tr("The weights and the computation, for ONNX Runtime and Netron.");
-  }
-  return {};
+QString fileFilter() {
+  QStringList patterns;
+  for (const ExportRow& row : allExports())
+    patterns << "*" + toQt(row.extension) << "*." + toQt(row.name);
+  patterns.removeDuplicates();
+  return ExportDialog::tr("Exports (%1)").arg(patterns.join(' '));
 }
 
 }  // namespace
@@ -38,7 +34,7 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
       snapshot_(document.current().snapshot),
       format_(named(new QComboBox, tr("Format"))),
       purpose_(plainLabel()),
-      target_(new TargetField(document, {tr("Exports (*.safetensors *.h5 *.hdf5 *.onnx)")})),
+      target_(new TargetField(document, {fileFilter()})),
       module_(named(new QComboBox, tr("Model"))),
       type_(named(new QComboBox, tr("Precision"))),
       input_(new InputField),
@@ -48,9 +44,7 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
       batchStatistics_(new QCheckBox(tr("Normalise by each &batch's statistics, as pix2pix does"))),
       fixedShapes_(new QCheckBox(tr("Fix every &dimension to the size of the input"))),
       report_(named(new QPlainTextEdit, tr("What was exported"))) {
-  format_->addItem("safetensors", int(ExportFormat::Safetensors));
-  format_->addItem("HDF5", int(ExportFormat::Hdf5));
-  format_->addItem("ONNX", int(ExportFormat::Onnx));
+  for (const ExportRow& row : allExports()) format_->addItem(toQt(row.title), int(row.format));
   module_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   listModules(document, selectedOnly);
   purpose_->setForegroundRole(QPalette::PlaceholderText);
@@ -100,25 +94,25 @@ void ExportDialog::showRow(QWidget* field, bool visible) {
 }
 
 void ExportDialog::followFormat() {
-  const bool onnx = format() == ExportFormat::Onnx;
-  purpose_->setText(purposeOf(format()));
-  showRow(gradients_, !onnx);
-  showRow(extras_, !onnx);
-  showRow(compress_, format() == ExportFormat::Hdf5);
+  const ExportRow& row = rowOf(format());
+  purpose_->setText(toQt(row.purpose));
+  showRow(gradients_, !row.traces);
+  showRow(extras_, !row.traces);
+  showRow(compress_, rowOf(format()).compresses);
   for (QWidget* field : std::array<QWidget*, 3>{input_, batchStatistics_, fixedShapes_}) {
-    showRow(field, onnx);
+    showRow(field, row.traces);
   }
 
   const QVariant type = type_->currentData();
   type_->clear();
-  if (!onnx) type_->addItem(tr("As in the file"));
+  if (!row.traces) type_->addItem(tr("As in the file"));
   type_->addItem("float32", int(Scalar::Float));
   type_->addItem("float64", int(Scalar::Double));
-  if (!onnx) type_->addItem("float16", int(Scalar::Half));
+  if (row.holdsHalf) type_->addItem("float16", int(Scalar::Half));
   type_->setCurrentIndex(std::max(type.isValid() ? type_->findData(type) : 0, 0));
 
-  // ONNX takes a file's only model by itself. Of several, it needs one.
-  if (onnx && module_->currentIndex() == 0 && snapshot_->inventory.models().size() > 1) {
+  // A traced format takes a file's only model by itself. Of several, it needs one.
+  if (row.traces && module_->currentIndex() == 0 && snapshot_->inventory.models().size() > 1) {
     module_->setCurrentIndex(1);
   }
   std::filesystem::path target = toPath(target_->path());
@@ -145,7 +139,7 @@ void ExportDialog::start() {
   if (const QVariant type = type_->currentData(); type.isValid()) {
     request.type = Scalar(type.toInt());
   }
-  if (format() == ExportFormat::Onnx) {
+  if (rowOf(format()).traces) {
     const InputChoice input = input_->choice();
     request.input = input.file;
     request.shape = input.shape;
@@ -154,12 +148,11 @@ void ExportDialog::start() {
   } else {
     request.gradients = gradients_->isChecked();
     request.extras = extras_->isChecked();
-    if (format() == ExportFormat::Hdf5 && compress_->isChecked())
-      request.compression = deflateLevel;
+    if (rowOf(format()).compresses && compress_->isChecked()) request.compression = deflateLevel;
   }
   job().start(
       [snapshot = snapshot_, request](const Progress& progress) {
-        return describeExport(request, exportFile(snapshot->inventory, request, progress));
+        return describeExport(request, snapshot->checkpoint.exportTo(request, progress));
       },
       [this](const std::string& description) { finish(sentence(description)); });
 }

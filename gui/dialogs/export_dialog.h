@@ -2,7 +2,7 @@
 
 #include "gui/dialogs/task_dialog.h"
 #include "gui/document/document.h"
-#include "io/export/export.h"
+#include "io/checkpoint/export.h"
 
 class QCheckBox;
 class QComboBox;

@@ -7,12 +7,12 @@
 #include <QPushButton>
 
 #include "engine/edits/report.h"
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 #include "gui/core/text.h"
 #include "gui/dialogs/target_field.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
-#include "io/save.h"
+#include "io/checkpoint/save.h"
 
 namespace wick::gui {
 namespace {
@@ -28,7 +28,9 @@ struct Description {
 QString suggestedPath(const Document& document) {
   if (document.savedFormat()) return document.path();
   const QFileInfo opened(document.path());
-  const QString suffix = opened.suffix().isEmpty() ? "t7" : opened.suffix();
+  const QString suffix = opened.suffix().isEmpty()
+                             ? toQt(document.checkpoint().format().extension())
+                             : opened.suffix();
   return QDir(folderFor(document)).filePath(opened.completeBaseName() + "-edited." + suffix);
 }
 
@@ -57,10 +59,10 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
       ties_(heading({})),
       report_(mutedParagraph()),
       insist_(buttons().addButton(tr("Save &anyway"), QDialogButtonBox::DestructiveRole)) {
-  // In the order of T7Format.
-  format_->addItems({tr("Binary"), tr("Binary with 4-byte longs, for Windows and 32-bit ARM"),
-                     tr("ASCII, for any machine")});
-  format_->setCurrentIndex(int(document.savedFormat().value_or(document.encoding().format)));
+  for (const FormatPtr& format : allFormats())
+    format_->addItem(toQt(format->title()), toQt(format->name()));
+  const std::string opened(document.checkpoint().format().name());
+  format_->setCurrentIndex(format_->findData(toQt(document.savedFormat().value_or(opened))));
   runModels_->setChecked(true);
   runModels_->setToolTip(
       tr("With the input and the device of the Verification panel. Stored values and ties are "
@@ -99,9 +101,8 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
   describe();
 }
 
-T7Encoding SaveDialog::encoding() const {
-  const auto format = T7Format(format_->currentIndex());
-  return format == document_.encoding().format ? document_.encoding() : T7Encoding{format};
+std::string_view SaveDialog::chosenFormat() const {
+  return allFormats()[format_->currentIndex()]->name();
 }
 
 void SaveDialog::followForm() {
@@ -114,12 +115,11 @@ void SaveDialog::followForm() {
 void SaveDialog::describe() {
   size_->setText(bytesText(document_.original().fileBytes) + "  →  …");
   describing_.start(
-      [before = document_.original().snapshot, after = document_.current().snapshot,
-       encoding = encoding()](const Progress& progress) {
-        return Description{
-            predictT7Bytes(after->graph(), encoding, progress), findTies(before->inventory).size(),
-            findTies(after->inventory).size(),
-            describeReport(reportEdits(before->inventory, after->inventory, progress))};
+      [current = document_.current().snapshot, format = chosenFormat()](const Progress& progress) {
+        const Checkpoint result = current->checkpoint.inFormat(format);
+        return Description{result.predictBytes(progress), findTies(result.original()).size(),
+                           findTies(result.inventory()).size(),
+                           describeReport(result.report(progress))};
       },
       [this](const Description& description) {
         const uint64_t before = document_.original().fileBytes;
@@ -136,16 +136,16 @@ void SaveDialog::describe() {
 void SaveDialog::save(bool insist) {
   insist_->hide();
   job().start(
-      [before = document_.original().snapshot, after = document_.current().snapshot, run = run_,
+      [current = document_.current().snapshot, format = chosenFormat(), run = run_,
        runModels = runModels_->isChecked(),
        options = SaveOptions{.target = toPath(target_->path()),
-                             .encoding = encoding(),
+
                              .replace = target_->replaces(),
                              .insist = insist}](const Progress& progress) {
         SaveOptions complete = options;
         if (runModels) complete.verify = run.toOptions(progress);
         complete.verify.runModels = runModels;
-        SaveResult result = saveVerified(before->inventory, after->graph(), complete, progress);
+        SaveResult result = current->checkpoint.inFormat(format).save(complete, progress);
         return Saved{result.written, result.bytes,
                      makeLarge<Verification>(std::move(result.verification)),
                      FileStamp::of(options.target)};
@@ -162,7 +162,7 @@ void SaveDialog::finish(const Saved& result) {
   if (result.verification->verdict == Verdict::Verified) outcome().hideTable();
   Q_EMIT verified(result.verification);
   if (!result.written) return insist_->show();
-  document_.markSaved(target_->path(), encoding().format, result.stamp);
+  document_.markSaved(target_->path(), chosenFormat(), result.stamp);
   target_->hideWarning();
   conclude();
   Q_EMIT saved();

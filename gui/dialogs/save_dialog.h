@@ -34,7 +34,7 @@ private:
   void finish(const Saved& result);
   void followForm();
   void describe();
-  T7Encoding encoding() const;
+  std::string_view chosenFormat() const;
 
   Document& document_;
   RunChoice run_;

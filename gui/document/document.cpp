@@ -19,20 +19,18 @@ public:
 
 struct Opened {
   Revision revision;
-  T7Encoding encoding;
-  std::shared_ptr<const FileSource> source;
   FileStamp stamp;
 };
 
 Opened open(const QString& path, const Progress& progress) {
   // Stamped first, so that a change during the read is noticed.
   const FileStamp stamp = FileStamp::of(toPath(path));
-  T7File file = readFileOrSample(path, progress);
-  Revision revision{makeSnapshot(std::move(file.graph), progress), file.bytes,
-                    Document::tr("Opened")};
+  const Checkpoint checkpoint = openFileOrSample(path, progress);
+  const StoredFile& file = checkpoint.file();
+  Revision revision{makeSnapshot(checkpoint, progress), file.bytes, Document::tr("Opened")};
   revision.isIncomplete = !file.warning.empty();
   if (revision.isIncomplete) revision.notes << sentence(file.warning);
-  return {std::move(revision), file.encoding, file.source, stamp};
+  return {std::move(revision), stamp};
 }
 
 QString titleText(const Edits& edits) {
@@ -43,10 +41,9 @@ QString titleText(const Edits& edits) {
   return titles.join(", ");
 }
 
-Revision edit(const Snapshot& before, const Edits& edits, const T7Encoding& encoding,
-              const Progress& progress) {
+Revision edit(const Snapshot& before, const Edits& edits, const Progress& progress) {
   constexpr size_t mostLeft = 50;
-  EditResult result = applyEdits(before.inventory, edits, progress);
+  EditedCheckpoint result = before.checkpoint.edit(edits, progress);
   Revision revision{.title = titleText(edits), .isIncomplete = !result.left.empty()};
   for (size_t i = 0; i < std::min(result.left.size(), mostLeft); ++i) {
     const LeftModule& left = result.left[i];
@@ -58,19 +55,19 @@ Revision edit(const Snapshot& before, const Edits& edits, const T7Encoding& enco
   }
   for (const std::string& note : result.notes) revision.notes << sentence(note);
   if (result.changed) {
-    revision.snapshot = makeSnapshot(std::move(result.graph), progress);
-    revision.fileBytes = predictT7Bytes(revision.snapshot->graph(), encoding, progress);
+    revision.snapshot = makeSnapshot(std::move(result.checkpoint), progress);
+    revision.fileBytes = revision.snapshot->checkpoint.predictBytes(progress);
   }
   return revision;
 }
 
 }  // namespace
 
-T7File readFileOrSample(const QString& path, const Progress& progress) {
-  if (!path.startsWith(':')) return readT7(toPath(path), progress);
+Checkpoint openFileOrSample(const QString& path, const Progress& progress) {
+  if (!path.startsWith(':')) return Checkpoint::open(toPath(path), progress);
   QFile sample(path);
   if (!sample.open(QIODevice::ReadOnly)) throw FileError("there is no such sample");
-  return readT7FromMemory(sample.readAll().toStdString());
+  return Checkpoint::fromContent(sample.readAll().toStdString(), progress);
 }
 
 QString fileNameText(const QString& path) {
@@ -112,13 +109,12 @@ void Document::load() {
                // Node ids of one reading mean nothing in the next.
                selection_.select(Item());
                original_ = std::move(opened.revision);
-               encoding_ = std::move(opened.encoding);
-               source_ = std::move(opened.source);
                {
                  const QSignalBlocker quiet(stack_);
                  stack_.clear();
                }
-               if (!isSample()) watch_.watch(toPath(path_), opened.stamp, source_);
+               if (!isSample())
+                 watch_.watch(toPath(path_), opened.stamp, checkpoint().file().source);
                Q_EMIT changed();
                Q_EMIT savedStateChanged();
                Q_EMIT loaded();
@@ -133,8 +129,8 @@ void Document::apply(Edits edits) {
 
 void Document::startEdit(Edits edits) {
   editing_ = titleText(edits);
-  job_.start([before = current().snapshot, edits = std::move(edits), encoding = encoding_](
-                 const Progress& progress) { return edit(*before, edits, encoding, progress); },
+  job_.start([before = current().snapshot, edits = std::move(edits)](
+                 const Progress& progress) { return edit(*before, edits, progress); },
              [this](Revision revision) {
                if (revision.snapshot) {
                  stack_.push(new RevisionCommand(std::move(revision)));
@@ -179,11 +175,11 @@ void Document::cancel() {
   job_.cancel();
 }
 
-void Document::markSaved(const QString& path, T7Format format, const FileStamp& stamp) {
+void Document::markSaved(const QString& path, std::string_view format, const FileStamp& stamp) {
   path_ = path;
   savedFormat_ = format;
   stack_.setClean();
-  watch_.watch(toPath(path), stamp, source_);
+  watch_.watch(toPath(path), stamp, checkpoint().file().source);
   Q_EMIT savedStateChanged();
 }
 

@@ -8,7 +8,6 @@
 #include "gui/core/selection.h"
 #include "gui/core/snapshot.h"
 #include "gui/document/file_watch.h"
-#include "io/t7/t7.h"
 
 namespace wick::gui {
 
@@ -46,14 +45,14 @@ public:
   /// The last part of the path, printable.
   QString name() const;
   bool isSample() const { return path_.startsWith(':'); }
-  const T7Encoding& encoding() const { return encoding_; }
-  /// The format of the last save, if there was one.
-  std::optional<T7Format> savedFormat() const { return savedFormat_; }
+  /// The name of the format of the last save, if there was one.
+  std::optional<std::string> savedFormat() const { return savedFormat_; }
 
   /// Position 0 is the file as opened, and position n follows n edits.
   const Revision& revision(int position) const;
   const Revision& original() const { return original_; }
   const Revision& current() const { return revision(stack_.index()); }
+  const Checkpoint& checkpoint() const { return current().snapshot->checkpoint; }
   const Inventory& inventory() const { return current().snapshot->inventory; }
   const QUndoStack& history() const { return stack_; }
   bool isModified() const { return !stack_.isClean(); }
@@ -76,7 +75,7 @@ public:
   void cancel();
 
   /// The current revision is now in the file at `path`, which is absolute.
-  void markSaved(const QString& path, T7Format format, const FileStamp& stamp);
+  void markSaved(const QString& path, std::string_view format, const FileStamp& stamp);
 
 Q_SIGNALS:
   void loaded();
@@ -97,9 +96,7 @@ private:
   void runWaitingSteps();
 
   QString path_;
-  T7Encoding encoding_;
-  std::optional<T7Format> savedFormat_;
-  std::shared_ptr<const FileSource> source_;
+  std::optional<std::string> savedFormat_;
   Revision original_;
   QUndoStack stack_;
   Selection selection_;
@@ -111,7 +108,7 @@ private:
 };
 
 /// Reads a file on disk or a sample. For a worker thread.
-T7File readFileOrSample(const QString& path, const Progress& progress);
+Checkpoint openFileOrSample(const QString& path, const Progress& progress);
 
 /// The last part of a path, printable.
 QString fileNameText(const QString& path);

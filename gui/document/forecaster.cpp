@@ -1,19 +1,19 @@
 #include "gui/document/forecaster.h"
 
 #include "gui/core/text.h"
+#include "io/checkpoint/savings.h"
 
 namespace wick::gui {
 namespace {
 
-EditForecast tryEdits(const Revision& revision, const Edits& edits, const T7Encoding& encoding,
-                      const Progress& progress) {
-  const EditResult result = applyEdits(revision.snapshot->inventory, edits, progress);
-  if (!result.changed) {
+EditForecast forecastOf(const Revision& revision, const Edits& edits, const Progress& progress) {
+  const EditTrial result = tryEdits(revision.snapshot->checkpoint, edits, progress);
+  if (!result.fileBytes) {
     if (result.left.empty()) return {Forecaster::tr("nothing to do")};
     return {Forecaster::tr("not possible"), sentence(result.left.front().reason)};
   }
   const uint64_t before = revision.fileBytes;
-  const uint64_t after = predictT7Bytes(result.graph, encoding, progress);
+  const uint64_t after = *result.fileBytes;
   if (before == after) return {Forecaster::tr("same size")};
   return {changeText(before, after),
           Forecaster::tr("The file would go from %1 to %2.")
@@ -28,10 +28,9 @@ Forecaster::Forecaster(QObject* parent) : QObject(parent) {
           [this](const QString& message) { finish({tr("not possible"), message}); });
 }
 
-void Forecaster::reset(const Revision& revision, const T7Encoding& encoding) {
+void Forecaster::reset(const Revision& revision) {
   job_.cancel();
   revision_ = revision;
-  encoding_ = encoding;
   requests_.clear();
   forecasts_.clear();
 }
@@ -49,10 +48,9 @@ EditForecast Forecaster::find(const Edits& edits) const {
 
 void Forecaster::startNext() {
   if (job_.isRunning() || forecasts_.size() == requests_.size()) return;
-  job_.start(
-      [revision = revision_, edits = requests_[forecasts_.size()], encoding = encoding_](
-          const Progress& progress) { return tryEdits(revision, edits, encoding, progress); },
-      [this](EditForecast forecast) { finish(std::move(forecast)); });
+  job_.start([revision = revision_, edits = requests_[forecasts_.size()]](
+                 const Progress& progress) { return forecastOf(revision, edits, progress); },
+             [this](EditForecast forecast) { finish(std::move(forecast)); });
 }
 
 void Forecaster::finish(EditForecast forecast) {

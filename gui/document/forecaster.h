@@ -21,7 +21,7 @@ public:
   explicit Forecaster(QObject* parent = nullptr);
 
   /// Forgets all forecasts. With a null snapshot, none are made.
-  void reset(const Revision& revision, const T7Encoding& encoding);
+  void reset(const Revision& revision);
 
   /// Does nothing if these edits have been asked for since the last reset.
   void request(const Edits& edits);
@@ -36,7 +36,6 @@ private:
   void finish(EditForecast forecast);
 
   Revision revision_;
-  T7Encoding encoding_;
   std::vector<Edits> requests_;
   /// For the first of `requests_`.
   std::vector<EditForecast> forecasts_;

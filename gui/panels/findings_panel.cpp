@@ -5,7 +5,7 @@
 #include <QStackedLayout>
 #include <QTreeView>
 
-#include "engine/edits/mend.h"
+#include "engine/edits/table.h"
 #include "gui/core/text.h"
 #include "gui/widgets/button_column.h"
 #include "gui/widgets/parts.h"
@@ -34,9 +34,11 @@ TableModel::Cell cellOf(const Finding& finding, int column) {
     return {bytesText(finding.bytes), exactBytesText(finding.bytes)};
   }
   if (column == Mend && finding.remedy) {
-    return {toQt(finding.remedy->title()),
-            FindingsPanel::tr("Click, or press Enter. On the command line: %1")
-                .arg(toQt(finding.remedy->flags()))};
+    const EditRow& row = rowOf(editFor(*finding.remedy));
+    return {toQt(finding.remedy->label.empty() ? row.title : finding.remedy->label),
+            FindingsPanel::tr("Click, or press Enter. On the command line: --%1 %2")
+                .arg(toQt(row.name), toQt(row.choice))
+                .trimmed()};
   }
   return {};
 }

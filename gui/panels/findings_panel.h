@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/memory/findings/findings.h"
+#include "engine/findings/findings.h"
 #include "gui/core/theme.h"
 #include "gui/document/document.h"
 

@@ -9,7 +9,7 @@
 #include "engine/compute/device.h"
 #include "gui/core/text.h"
 #include "gui/widgets/parts.h"
-#include "io/input.h"
+#include "io/input/input.h"
 
 namespace wick::gui {
 namespace {

@@ -54,10 +54,9 @@ void VerificationPanel::verify() {
   document_.whenSettled(this, [this] {
     view_->clear();
     job_.start(
-        [before = document_.original().snapshot, after = document_.current().snapshot,
-         choice = choice()](const Progress& progress) {
-          return makeLarge<Verification>(verifyEdited(before->inventory, after->inventory,
-                                                      choice.toOptions(progress), progress));
+        [current = document_.current().snapshot, choice = choice()](const Progress& progress) {
+          return makeLarge<Verification>(
+              current->checkpoint.verify(choice.toOptions(progress), progress));
         },
         [this](VerificationPtr verification) { adopt(std::move(verification)); });
   });

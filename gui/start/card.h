@@ -2,7 +2,7 @@
 
 #include <QAbstractButton>
 
-#include "engine/memory/accounting.h"
+#include "engine/model/accounting.h"
 
 namespace wick::gui {
 

@@ -167,8 +167,7 @@ void StartPage::showEvent(QShowEvent* event) {
       [](const Progress& progress) {
         std::vector<RoleBytes> roles;
         for (const Sample& sample : samples()) {
-          roles.push_back(
-              Snapshot(readFileOrSample(sample.path, progress).graph).accounting.file());
+          roles.push_back(Snapshot(openFileOrSample(sample.path, progress)).accounting.file());
         }
         return roles;
       },

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "engine/memory/accounting.h"
+#include "engine/model/accounting.h"
 
 namespace wick::gui {
 

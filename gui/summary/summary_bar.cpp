@@ -64,13 +64,11 @@ SummaryBar::SummaryBar(QWidget* parent)
           [this](const QString& message) { withholdSteps(tr("not known"), message); });
 }
 
-void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& original,
-                             const T7Encoding& encoding) {
-  const bool sameFile = original == original_ && encoding.format == encoding_.format;
+void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& original) {
+  const bool sameFile = original == original_;
   if (sameFile && current == current_) return;
   current_ = current;
   original_ = original;
-  encoding_ = encoding;
   withholdSteps(current ? "…" : "", {});
   if (!sameFile) {
     originalBytes_.reset();
@@ -80,12 +78,10 @@ void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& orig
   }
   if (!current) return job_.cancel();
   job_.start(
-      [current, original, encoding, known = originalBytes_](const Progress& progress) {
-        const uint64_t before =
-            known ? *known : predictT7Bytes(original->graph(), encoding, progress);
-        return std::pair(before, current == original
-                                     ? before
-                                     : predictT7Bytes(current->graph(), encoding, progress));
+      [current, original, known = originalBytes_](const Progress& progress) {
+        const uint64_t before = known ? *known : original->checkpoint.predictBytes(progress);
+        return std::pair(before,
+                         current == original ? before : current->checkpoint.predictBytes(progress));
       },
       [this](std::pair<uint64_t, uint64_t> sizes) {
         originalBytes_ = sizes.first;
@@ -108,10 +104,10 @@ void SummaryBar::showSize(uint64_t bytes) {
 
 void SummaryBar::startForecast(uint64_t bytes) {
   job_.start(
-      [current = current_, encoding = encoding_, bytes](const Progress& progress) {
-        return forecastSavings(current->inventory, encoding, bytes, progress);
+      [current = current_, bytes](const Progress& progress) {
+        return forecastSavings(current->checkpoint, bytes, progress);
       },
-      [this, bytes](Forecast forecast) {
+      [this, bytes](Savings forecast) {
         forecast_ = std::move(forecast);
         for (size_t i = 0; i < steps_.size(); ++i) showStep(i, bytes);
       });

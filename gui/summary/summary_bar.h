@@ -5,7 +5,7 @@
 
 #include "gui/core/job.h"
 #include "gui/core/snapshot.h"
-#include "gui/summary/forecast.h"
+#include "io/checkpoint/savings.h"
 
 class QLabel;
 
@@ -22,10 +22,9 @@ class SummaryBar : public QWidget {
 public:
   explicit SummaryBar(QWidget* parent = nullptr);
 
-  /// Sizes are those of a file in `encoding`, and show their change from `original`. Both
+  /// Sizes show their change from `original`. Both
   /// snapshots are null for no file.
-  void setSnapshot(const SnapshotPtr& current, const SnapshotPtr& original,
-                   const T7Encoding& encoding = {});
+  void setSnapshot(const SnapshotPtr& current, const SnapshotPtr& original);
 
 Q_SIGNALS:
   /// The user has clicked a step. `edits` lead to its size, in the order in which to apply them.
@@ -40,13 +39,12 @@ private:
   QLabel* size_;
   QLabel* change_;
   RoleBar* bar_;
-  std::array<StepButton*, std::tuple_size_v<Forecast>> steps_;
+  std::array<StepButton*, std::tuple_size_v<Savings>> steps_;
 
   SnapshotPtr current_;
   SnapshotPtr original_;
-  T7Encoding encoding_;
   std::optional<uint64_t> originalBytes_;
-  Forecast forecast_;
+  Savings forecast_;
   Job job_;
 };
 

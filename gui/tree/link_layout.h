@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/inspect/listing.h"
+#include "engine/views/listing.h"
 
 // The links in the gutter, for the rows that are on the screen.
 

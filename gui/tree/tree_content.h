@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/inspect/listing.h"
+#include "engine/views/listing.h"
 #include "gui/core/selection.h"
 #include "gui/core/snapshot.h"
 

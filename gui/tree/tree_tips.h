@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "engine/inspect/outline.h"
+#include "engine/views/outline.h"
 
 // Plain text for the tree's tooltips. Columns are those of TreeModel.
 

@@ -3,7 +3,7 @@
 #include <QFont>
 
 #include "engine/graph/path.h"
-#include "engine/inspect/names.h"
+#include "engine/views/names.h"
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
 

@@ -144,7 +144,7 @@ void DocumentPage::followDocument() {
   const SnapshotPtr& current = document_.current().snapshot;
   const SnapshotPtr& original = document_.original().snapshot;
   tree_->setSnapshot(current, original);
-  summary_->setSnapshot(current, original, document_.encoding());
+  summary_->setSnapshot(current, original);
   views_->setSnapshot(current);
   notice_->dismiss();
   labelPanels();

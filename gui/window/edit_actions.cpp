@@ -7,76 +7,29 @@
 
 namespace wick::gui {
 
-enum class EditActions::Group : uint8_t { Trim, Cpu, Backend, Type, Parallel, Training, Sharing };
+namespace {
 
-struct EditActions::Command {
-  Group group;
-  Edit edit;
-  QString title;
-  const char* shortcut;
-  QString meaning;
-  const char* icon = nullptr;
-};
-
-const std::vector<EditActions::Command>& EditActions::commands() {
-  const auto cast = [](std::string_view type) {
-    return Edit{.kind = EditKind::Type, .type = *parseCastType(type)};
-  };
-  const auto backend = [](LayerBackend to) {
-    return Edit{.kind = EditKind::Backend, .backend = to};
-  };
-  // clang-format off
-  static const std::vector<Command> all{
-      {Group::Trim, {EditKind::ClearState}, tr("C&lear state"), "Ctrl+L",
-       tr("Empty the outputs and scratch buffers, and drop time-step clones."), "clear"},
-      {Group::Trim, {EditKind::StripGradients}, tr("Strip &gradients"), "Ctrl+G",
-       tr("Remove the gradients. The model still runs forward."), "strip"},
-      {Group::Trim, {EditKind::Compact}, tr("Co&mpact"), "Ctrl+M",
-       tr("Remove the bytes that no tensor views. Ties and strides are kept."), "compact"},
-      {Group::Trim, {EditKind::DropFunctions}, tr("Drop &functions"), "Ctrl+Shift+L",
-       tr("Remove saved Lua functions, which load only in the Lua that wrote them.")},
-      {Group::Cpu, {EditKind::Cpu}, tr("To &CPU"), "Ctrl+P",
-       tr("Make the file load without a GPU: nn modules, float tensors, no parallel wrappers.")},
-      {Group::Backend, backend(LayerBackend::Nn), tr("To &nn"), "Ctrl+N",
-       tr("Replace cudnn modules with their twins in nn.")},
-      {Group::Backend, backend(LayerBackend::Cudnn), tr("To c&udnn"), "Ctrl+Shift+N",
-       tr("Replace nn modules with their twins in cudnn.")},
-      {Group::Type, cast("float"), tr("To &float"), "Ctrl+Shift+F",
-       tr("Cast to torch.FloatTensor.")},
-      {Group::Type, cast("double"), tr("To &double"), "Ctrl+Shift+D",
-       tr("Cast to torch.DoubleTensor.")},
-      {Group::Type, cast("half"), tr("To &half"), "Ctrl+Shift+H",
-       tr("Cast to torch.HalfTensor, which Torch7 stores but cannot compute with.")},
-      {Group::Type, cast("cuda"), tr("To cud&a"), "Ctrl+Shift+A",
-       tr("Cast to torch.CudaTensor.")},
-      {Group::Type, cast("cuda-half"), tr("To cuda-ha&lf"), "Ctrl+Shift+K",
-       tr("Cast to torch.CudaHalfTensor.")},
-      {Group::Parallel, {EditKind::UnwrapParallel}, tr("Unwrap &parallel containers"),
-       "Ctrl+Shift+P", tr("Keep the one model inside DataParallelTable and its kin.")},
-      {Group::Training, {EditKind::RestoreGradients}, tr("Re&store gradients"), "Ctrl+Shift+G",
-       tr("Give every parameter a gradient again, tied and flattened as it is.")},
-      {Group::Sharing, {EditKind::TieGradients}, tr("Tie &gradients"), "Ctrl+T",
-       tr("Give tied parameters tied gradients, so that getParameters() works.")},
-      {Group::Sharing, {EditKind::TieDuplicates}, tr("Tie &duplicates"), "Ctrl+Shift+T",
-       tr("Tie parameters that hold the same values. They then train as one.")},
-      {Group::Sharing, {EditKind::ShareForInference}, tr("Share buffers for &inference"), "Ctrl+B",
-       tr("Let buffers that are never needed together use one storage. Not for training.")},
-      {Group::Sharing, {EditKind::ShareBetweenClones}, tr("Share buffers between &clones"),
-       "Ctrl+Shift+B", tr("Mark the buffers that time-step clones may share, as OpenNMT does.")},
-  };
-  // clang-format on
+/// The edits that act on a whole file or on a subtree.
+const std::vector<EditRow>& commands() {
+  static const std::vector<EditRow> all = [] {
+    std::vector<EditRow> rows(allEdits().begin(), allEdits().end());
+    std::erase_if(rows, [](const EditRow& row) { return row.group == EditGroup::OnPath; });
+    return rows;
+  }();
   return all;
 }
+
+}  // namespace
 
 QString withForecast(const QString& title, const EditForecast& forecast) {
   return forecast.text.isEmpty() ? title : QStringLiteral("%1  (%2)").arg(title, forecast.text);
 }
 
 EditActions::EditActions(QObject* parent) : QObject(parent) {
-  for (const Command& command : commands()) {
+  for (const EditRow& command : commands()) {
     auto* action = new QAction(this);
-    if (command.icon != nullptr) action->setIcon(lineIcon(command.icon));
-    action->setIconText(QString(command.title).remove('&'));
+    if (!command.icon.empty()) action->setIcon(lineIcon(toQt(command.icon)));
+    action->setIconText(toQt(command.label).remove('&'));
     connect(action, &QAction::triggered, this, [this, position = actions_.size()] {
       if (document_) document_->apply(editsOf(position));
     });
@@ -96,26 +49,27 @@ void EditActions::setTarget(Document* document, std::vector<std::string> paths) 
 
 void EditActions::enableShortcuts() {
   for (size_t i = 0; i < actions_.size(); ++i) {
-    actions_[i]->setShortcut(QKeySequence(commands()[i].shortcut));
+    actions_[i]->setShortcut(QKeySequence(toQt(commands()[i].shortcut)));
     actions_[i]->setAutoRepeat(false);
   }
 }
 
 void EditActions::addTo(QMenu& menu) {
-  addGroup(menu, Group::Trim);
-  addGroup(menu, Group::Training);
+  addGroup(menu, EditGroup::Trim);
+  addGroup(menu, EditGroup::Training);
   addConversionsTo(*menu.addMenu(lineIcon("convert"), tr("Con&vert")));
-  addGroup(*menu.addMenu(tr("S&hare")), Group::Sharing);
+  addGroup(*menu.addMenu(tr("S&hare")), EditGroup::Sharing);
 }
 
 void EditActions::addConversionsTo(QMenu& menu) {
-  for (const Group group : {Group::Cpu, Group::Backend, Group::Type, Group::Parallel}) {
+  for (const EditGroup group :
+       {EditGroup::Cpu, EditGroup::Backend, EditGroup::Type, EditGroup::Parallel}) {
     menu.addSeparator();
     addGroup(menu, group);
   }
 }
 
-void EditActions::addGroup(QMenu& menu, Group group) {
+void EditActions::addGroup(QMenu& menu, EditGroup group) {
   menu.setToolTipsVisible(true);
   for (size_t i = 0; i < actions_.size(); ++i) {
     if (commands()[i].group != group) continue;
@@ -125,7 +79,7 @@ void EditActions::addGroup(QMenu& menu, Group group) {
 }
 
 size_t EditActions::positionOf(EditKind kind) {
-  const auto kindOf = [](const Command& command) { return command.edit.kind; };
+  const auto kindOf = [](const EditRow& command) { return command.edit.kind; };
   return std::ranges::find(commands(), kind, kindOf) - commands().begin();
 }
 
@@ -149,8 +103,7 @@ Edits EditActions::editsOf(size_t position) const {
 
 void EditActions::restart() {
   const bool isOpen = document_ && document_->isLoaded();
-  isOpen ? forecaster_.reset(document_->current(), document_->encoding())
-         : forecaster_.reset({}, {});
+  isOpen ? forecaster_.reset(document_->current()) : forecaster_.reset({});
   for (QAction* action : actions_) action->setEnabled(isOpen);
   for (const size_t position : followed_) forecaster_.request(editsOf(position));
   relabel();
@@ -158,11 +111,11 @@ void EditActions::restart() {
 
 void EditActions::relabel() {
   for (size_t i = 0; i < actions_.size(); ++i) {
-    const Command& command = commands()[i];
+    const EditRow& command = commands()[i];
     const EditForecast forecast = forecaster_.find(editsOf(i));
-    actions_[i]->setText(withForecast(command.title, forecast));
+    actions_[i]->setText(withForecast(toQt(command.label), forecast));
     const QString keys = actions_[i]->shortcut().toString(QKeySequence::NativeText);
-    const QString meaning = keys.isEmpty() ? command.meaning : command.meaning + "  " + keys;
+    const QString meaning = toQt(command.meaning) + (keys.isEmpty() ? "" : "  " + keys);
     actions_[i]->setToolTip(plainTip((meaning + '\n' + forecast.detail).trimmed()));
   }
   Q_EMIT forecastsChanged();

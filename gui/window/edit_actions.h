@@ -2,6 +2,7 @@
 
 #include <QPointer>
 
+#include "engine/edits/table.h"
 #include "gui/document/forecaster.h"
 
 class QAction;
@@ -36,12 +37,8 @@ Q_SIGNALS:
   void forecastsChanged();
 
 private:
-  struct Command;
-  enum class Group : uint8_t;
-
-  static const std::vector<Command>& commands();
   static size_t positionOf(EditKind kind);
-  void addGroup(QMenu& menu, Group group);
+  void addGroup(QMenu& menu, EditGroup group);
   Edits editsOf(size_t position) const;
   void restart();
   void relabel();

@@ -51,7 +51,7 @@ void Footer::showFacts() {
   QStringList packages;
   for (const std::string& package : document_.inventory().packages()) packages << toQt(package);
   facts_->setText(tr("%1 format  ·  needs %2")
-                      .arg(toQt(nameOf(document_.encoding().format)),
+                      .arg(toQt(document_.checkpoint().format().name()),
                            packages.isEmpty() ? tr("only torch") : packages.join(", ")));
 }
 

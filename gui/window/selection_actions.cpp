@@ -114,8 +114,7 @@ void SelectionActions::follow() {
   copy_->setEnabled(slot && !isAll);
   npy_->setEnabled(isOne && selectedArray(*document) != noNode);
 
-  document ? forecaster_.reset(document->current(), document->encoding())
-           : forecaster_.reset({}, {});
+  document ? forecaster_.reset(document->current()) : forecaster_.reset({});
   dropping_.clear();
   extracting_.clear();
   relabel();

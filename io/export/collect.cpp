@@ -9,7 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/memory/unfolding.h"
+#include "engine/model/unfolding.h"
 #include "io/export/names.h"
 #include "io/export/weights.h"
 
@@ -23,7 +23,7 @@ constexpr size_t mostNameBytes = 256 << 20;
 /// The shape of a convolution's weight, which SpatialConvolutionMM and old files keep as a matrix.
 Shape kernelShapeOf(const Graph& graph, const Module& module, const Shape& stored) {
   const bool mayBeFlat =
-      module.info->isA("nn.SpatialConvolution") && !module.info->isA("nn.SpatialConvolutionLocal");
+      module.info->is(Trait::Convolution) && !module.info->is(Trait::LocallyConnected);
   if (stored.size() != 2 || !mayBeFlat) return stored;
   Shape shape = stored;
   for (const char* field : {"kT", "kH", "kW"}) {
@@ -119,7 +119,7 @@ private:
 
     isOpen_[index] = true;
     size_t position = 0;
-    for (const Value child : listedChildren(module)) {
+    for (const Value child : listedChildren(graph_, module.node, *module.info)) {
       const ModuleIndex inner = child.isNode() ? inventory_.moduleAt(child.id()) : noModule;
       addModule(inner, joinName(name, std::to_string(position++)), depth + 1);
     }
@@ -132,18 +132,6 @@ private:
                 depth + 1);
     }
     isOpen_[index] = false;
-  }
-
-  /// `modules`, or what nngraph would put there when it loads an early graph.
-  std::vector<Value> listedChildren(const Module& module) const {
-    std::vector<Value> children = graph_.array(graph_.field(module.node, "modules").id());
-    if (!children.empty() || !module.info->isA("nn.gModule")) return children;
-    for (const NodeId data : graphNodeData(graph_, module.node)) {
-      if (const Value child = graph_.field(data, "module"); child.isNode()) {
-        children.push_back(child);
-      }
-    }
-    return children;
   }
 
   /// A module's bare storages are sizes, and its empty tensors are placeholders.

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 namespace wick {
 

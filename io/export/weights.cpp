@@ -10,8 +10,8 @@
 #include <unordered_map>
 
 #include "engine/graph/elements.h"
-#include "engine/memory/ties.h"
-#include "io/export/library_error.h"
+#include "engine/model/ties.h"
+#include "io/file/library_error.h"
 
 namespace wick {
 namespace {
@@ -64,6 +64,24 @@ void findWeightTies(const Inventory& inventory, Weights& weights) {
     weights.ties[group->second].push_back(i);
   }
   std::erase_if(weights.ties, [](const std::vector<size_t>& tie) { return tie.size() < 2; });
+}
+
+ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
+                           const std::function<void(const Weights&)>& write,
+                           const Progress& progress) {
+  Weights weights = collectWeights(inventory, request, progress);
+  if (weights.tensors.empty() && weights.modules.empty()) {
+    throw RequestError("there is nothing to export: the file has no modules and no tensors");
+  }
+  if (weights.tensors.empty()) weights.notes.emplace_back("There are no parameters and no state.");
+  if (request.input || request.shape) {
+    weights.notes.emplace_back("Only ONNX needs an example input, so it was not used.");
+  }
+  for (const Weight& weight : weights.tensors) checkRange(weights.graph, weight, progress);
+  write(weights);
+  return {.tensors = weights.tensors.size(),
+          .ties = weights.ties.size(),
+          .notes = std::move(weights.notes)};
 }
 
 std::string tiesAsJson(const Weights& weights) {

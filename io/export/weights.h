@@ -2,10 +2,11 @@
 
 // What every format exports: tensors and modules under their stable names.
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "io/export/export.h"
+#include "io/export/request.h"
 
 namespace wick {
 
@@ -48,6 +49,11 @@ struct Weights {
 /// Follows the request's `module`, `type`, `gradients` and `extras`.
 Weights collectWeights(const Inventory& inventory, const ExportRequest& request,
                        const Progress& progress = {});
+
+/// Collects and checks the weights, and reports on them once `write` has written them.
+ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
+                           const std::function<void(const Weights&)>& write,
+                           const Progress& progress);
 
 /// Fills in `original` and `ties`.
 void findWeightTies(const Inventory& inventory, Weights& weights);

@@ -6,12 +6,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/base/plugin.h"
 #include "engine/base/text.h"
-#include "engine/compute/plugin.h"
-#include "engine/graph/elements.h"
-#include "io/export/library_error.h"
 #include "io/file/file_source.h"
-#include "io/hdf5/attributes.h"
+#include "io/file/library_error.h"
 
 namespace wick {
 namespace {
@@ -20,68 +18,6 @@ using hdf5::Access;
 
 /// A small compressed file can claim any size.
 constexpr int64_t largestInputBytes = int64_t{1} << 32;
-
-std::unique_ptr<hdf5::File> open(const std::filesystem::path& path, Access access) {
-  const auto function =
-      reinterpret_cast<decltype(&wickOpenHdf5)>(compute::pluginFunction("hdf5", "wickOpenHdf5"));
-  return std::unique_ptr<hdf5::File>(function(path, access));
-}
-
-std::string pathOf(std::string name) {
-  std::replace(name.begin(), name.end(), '.', '/');
-  return "/" + name;
-}
-
-void readBlock(const Graph& graph, const Weight& weight, int64_t first,
-               std::span<std::byte> block) {
-  const auto count = static_cast<int64_t>(block.size() / widthOf(weight.scalar));
-  readElements(graph, weight.view, first, count, weight.scalar, block.data());
-}
-
-void write(const Weights& weights, hdf5::File& file, int compression, const Progress& progress) {
-  file.addAttribute("/", "wick_ties", tiesAsJson(weights));
-  for (const NamedModule& module : weights.modules) {
-    progress.throwIfCancelled();
-    const std::string path = pathOf(module.name);
-    if (!module.name.empty()) file.addGroup(path);
-    for (const auto& [name, value] : hdf5::attributesOf(weights.graph, module.node)) {
-      file.addAttribute(path, name, value);
-    }
-  }
-  const uint64_t total = weights.bytes();
-  uint64_t done = 0;
-  for (const Weight& weight : weights.tensors) {
-    if (const Weight& original = weights.tensors[weight.original]; &original != &weight) {
-      file.addHardLink(pathOf(weight.name), pathOf(original.name));
-      done += weight.bytes();
-      continue;
-    }
-    file.addDataset(pathOf(weight.name), {weight.scalar, weight.shape}, compression,
-                    [&](int64_t first, std::span<std::byte> block) {
-                      readBlock(weights.graph, weight, first, block);
-                      done += block.size();
-                      progress.report("Writing", done, total);
-                    });
-  }
-  file.close();
-}
-
-void check(const Weights& weights, hdf5::File& file, const Progress& progress) {
-  const uint64_t total = weights.bytes();
-  uint64_t done = 0;
-  std::vector<std::byte> expected;
-  for (const Weight& weight : weights.tensors) {
-    const std::string path = pathOf(weight.name);
-    if (file.describe(path) != hdf5::Dataset{weight.scalar, weight.shape}) throwReadBack(path);
-    file.read(path, [&](int64_t first, std::span<std::byte> block) {
-      expected.resize(block.size());
-      readBlock(weights.graph, weight, first, expected);
-      if (std::memcmp(expected.data(), block.data(), block.size()) != 0) throwReadBack(path);
-      done += block.size();
-      progress.report("Checking", done, total);
-    });
-  }
-}
 
 std::string chooseDataset(hdf5::File& file, const std::string& shown, const std::string& wanted) {
   if (!wanted.empty() && file.hasDataset(wanted)) return wanted;
@@ -101,7 +37,7 @@ std::string chooseDataset(hdf5::File& file, const std::string& shown, const std:
 
 NodeId readDataset(Graph& graph, const std::filesystem::path& path, const std::string& dataset,
                    const Progress& progress) {
-  const auto file = open(path, Access::Read);
+  const auto file = openHdf5(path, Access::Read);
   const std::string chosen = chooseDataset(*file, printable(path.string()), dataset);
   const auto [scalar, shape] = file->describe(chosen);
   const auto width = static_cast<int64_t>(widthOf(scalar));
@@ -122,10 +58,10 @@ NodeId readDataset(Graph& graph, const std::filesystem::path& path, const std::s
 
 }  // namespace
 
-void writeHdf5(const Weights& weights, const std::filesystem::path& path, int compression,
-               const Progress& progress) {
-  write(weights, *open(path, Access::Create), compression, progress);
-  check(weights, *open(path, Access::Read), progress);
+std::unique_ptr<hdf5::File> openHdf5(const std::filesystem::path& path, Access access) {
+  const auto function =
+      reinterpret_cast<decltype(&wickOpenHdf5)>(pluginFunction("hdf5", "wickOpenHdf5"));
+  return std::unique_ptr<hdf5::File>(function(path, access));
 }
 
 bool isHdf5(const std::filesystem::path& path) {

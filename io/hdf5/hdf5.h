@@ -3,14 +3,14 @@
 #include <filesystem>
 #include <string>
 
-#include "io/export/weights.h"
+#include "engine/base/progress.h"
+#include "engine/graph/graph.h"
+#include "io/hdf5/file.h"
 
 namespace wick {
 
-/// Streams the weights to a new file, with a group for each module, and checks that they all read
-/// back. `compression` is a deflate level, or 0.
-void writeHdf5(const Weights& weights, const std::filesystem::path& path, int compression,
-               const Progress& progress);
+/// Loads libhdf5. Throws LibraryError, or DeviceError if the plugin is missing.
+std::unique_ptr<hdf5::File> openHdf5(const std::filesystem::path& path, hdf5::Access access);
 
 /// By the signature, without loading libhdf5.
 bool isHdf5(const std::filesystem::path& path);

@@ -27,18 +27,6 @@ Tag tagOf(const Node& node) {
   return std::holds_alternative<Table>(node) ? tableTag : objectTag;
 }
 
-Object::Body bodyOf(std::string_view className, int version) {
-  if (className == "nn.GPU" || (className == "nn.DataParallelTable" && version >= 2)) {
-    return Object::Body::HeaderAndFields;
-  }
-  if (className == "torch.MultiCudaTensor") return Object::Body::FieldsAndList;
-  if (className == "tds.Hash" || className == "tds_hash") return Object::Body::Hash;
-  if (className == "tds.Vec" || className == "tds_vec") return Object::Body::Vec;
-  if (className == "tds.AtomicCounter") return Object::Body::Counter;
-  if (className == "torch.Generator" || className == timerClass) return Object::Body::Generator;
-  return Object::Body::Fields;
-}
-
 std::string generatorFor(T7Format format, std::string_view state) {
   const bool wide = state.size() == generatorBytes;
   if (state.empty() || format == T7Format::Ascii || wide == (format == T7Format::Binary)) {

@@ -27,8 +27,6 @@ enum Tag : int32_t {
 
 Tag tagOf(const Node& node);
 
-Object::Body bodyOf(std::string_view className, int version);
-
 /// The type in which a format stores elements: Binary32 narrows longs.
 inline Scalar storedScalar(Scalar scalar, T7Format format) {
   return scalar == Scalar::Long && format == T7Format::Binary32 ? Scalar::Int : scalar;
@@ -39,9 +37,6 @@ inline Scalar storedScalar(Scalar scalar, T7Format format) {
 inline constexpr size_t generatorBytes = 5048;
 inline constexpr size_t generator32Bytes = 2544;
 inline constexpr size_t packedGenerator32Bytes = 2540;
-
-/// nn.Profile saves a timer, whose raw state is no bytes at all.
-inline constexpr std::string_view timerClass = "torch.Timer";
 
 /// A generator's state in the layout that goes with `format`.
 std::string generatorFor(T7Format format, std::string_view state);

@@ -7,7 +7,7 @@
 
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 namespace wick {
 namespace {

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "engine/base/text.h"
+#include "engine/catalog/packages.h"
 #include "engine/graph/path.h"
 #include "io/t7/layout.h"
 

@@ -121,7 +121,11 @@ T7File parse(const Content& content, const std::string& name, const Progress& pr
 }  // namespace
 
 T7File readT7(const std::filesystem::path& path, const Progress& progress) {
-  const auto source = std::make_shared<const FileSource>(path);
+  return readT7(path, std::make_shared<const FileSource>(path), progress);
+}
+
+T7File readT7(const std::filesystem::path& path, const std::shared_ptr<const FileSource>& source,
+              const Progress& progress) {
   const Content content{
       {source}, source->size(), [&](uint64_t offset, std::span<std::byte> target) {
         source->readExactly(offset, target);

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
-#include <span>
 
 #include "engine/base/progress.h"
 #include "engine/graph/graph.h"
+#include "io/format/format.h"
 
 namespace wick {
 
-class FileSource;
 namespace t7 {
 struct Verbatim;
 }
@@ -45,9 +43,9 @@ struct T7File {
 /// Reads the structure of a file, in whichever format its content shows. A binary file's tensor
 /// data stays on disk. Throws FileError, or a FormatError that names the cause.
 T7File readT7(const std::filesystem::path& path, const Progress& progress = {});
+T7File readT7(const std::filesystem::path& path, const std::shared_ptr<const FileSource>& source,
+              const Progress& progress);
 T7File readT7FromMemory(std::string_view content);
-
-using ByteSink = std::function<void(std::span<const std::byte>)>;
 
 /// Streams what the roots reach. Throws RequestError if the format cannot hold a value.
 void writeT7(const Graph& graph, const T7Encoding& encoding, const ByteSink& sink,
@@ -55,7 +53,7 @@ void writeT7(const Graph& graph, const T7Encoding& encoding, const ByteSink& sin
 std::string writeT7ToMemory(const Graph& graph, const T7Encoding& encoding = {});
 
 /// Writes a file that appears under `path` only when it is whole, replacing any that is there.
-/// Nothing is verified: models are saved through io/save.h.
+/// Nothing is verified: models are saved through io/checkpoint/save.h.
 void writeT7File(const Graph& graph, const T7Encoding& encoding, const std::filesystem::path& path,
                  const Progress& progress = {});
 

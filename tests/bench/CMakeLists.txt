@@ -1,7 +1,7 @@
 # Benchmarks are built only by name, and are not tests. docs/performance.md says how to run them.
 
 add_library(wick_bench_support STATIC EXCLUDE_FROM_ALL noise.cpp process.cpp resnet50.cpp sequencer.cpp)
-target_link_libraries(wick_bench_support PUBLIC wick_io)
+target_link_libraries(wick_bench_support PUBLIC wick_checkpoint)
 target_compile_definitions(wick_bench_support PUBLIC WICK_BENCH_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 wick_always_optimise(noise.cpp)
 

@@ -12,14 +12,14 @@ constexpr TensorType floats{Scalar::Float};
 constexpr TensorType longs{Scalar::Long};
 
 /// A tensor passed between modules: its shape, and the object that the producer keeps it in.
-struct Flow {
+struct Diagram {
   Shape shape;
   NodeId tensor = noNode;
 };
 
 struct Layer {
   NodeId module = noNode;
-  Flow output;
+  Diagram output;
   /// Given the module's gradOutput, sets its gradInput and returns that.
   std::function<NodeId(NodeId)> backward;
 };
@@ -108,13 +108,13 @@ private:
   }
 
   /// A layer with an output and a gradInput of its own.
-  Layer ordinary(NodeId id, const Flow& input, const Shape& output) {
+  Layer ordinary(NodeId id, const Diagram& input, const Shape& output) {
     const NodeId gradInput = set(id, "gradInput", buffer(input.shape));
     return {id, {output, set(id, "output", buffer(output))}, [=](NodeId) { return gradInput; }};
   }
 
   /// A layer whose output and gradInput are views of what it is given.
-  Layer viewing(NodeId id, const Flow& input, const Shape& output) {
+  Layer viewing(NodeId id, const Diagram& input, const Shape& output) {
     return {id,
             {output, set(id, "output", viewOf(input.tensor, output))},
             [=, this](NodeId gradOutput) {
@@ -122,7 +122,7 @@ private:
             }};
   }
 
-  Layer convolution(const Flow& input, int64_t planes, int64_t kernel, int64_t stride) {
+  Layer convolution(const Diagram& input, int64_t planes, int64_t kernel, int64_t stride) {
     const int64_t inputPlanes = input.shape[1];
     const NodeId id = module("nn.SpatialConvolution", {{"nInputPlane", inputPlanes},
                                                        {"nOutputPlane", planes},
@@ -140,7 +140,7 @@ private:
     return ordinary(id, input, {input.shape[0], planes, side, side});
   }
 
-  Layer batchNorm(const Flow& input) {
+  Layer batchNorm(const Diagram& input) {
     const Shape planes{input.shape[1]};
     const NodeId id = module("nn.SpatialBatchNormalization", {}, 2);
     graph_.setField(id, "affine", Value::boolean(true));
@@ -156,13 +156,13 @@ private:
     return ordinary(id, input, input.shape);
   }
 
-  Layer relu(const Flow& input) {
+  Layer relu(const Diagram& input) {
     const NodeId id = module("nn.ReLU", {{"threshold", 0}, {"val", 0}});
     graph_.setField(id, "inplace", Value::boolean(true));
     return viewing(id, input, input.shape);
   }
 
-  Layer maxPooling(const Flow& input) {
+  Layer maxPooling(const Diagram& input) {
     const NodeId id =
         module("nn.SpatialMaxPooling",
                {{"kW", 3}, {"kH", 3}, {"dW", 2}, {"dH", 2}, {"padW", 1}, {"padH", 1}});
@@ -172,7 +172,7 @@ private:
     return ordinary(id, input, output);
   }
 
-  Layer averagePooling(const Flow& input) {
+  Layer averagePooling(const Diagram& input) {
     const NodeId id =
         module("nn.SpatialAveragePooling",
                {{"kW", 7}, {"kH", 7}, {"dW", 1}, {"dH", 1}, {"padW", 0}, {"padH", 0}});
@@ -182,7 +182,7 @@ private:
     return ordinary(id, input, {input.shape[0], input.shape[1], 1, 1});
   }
 
-  Layer view(const Flow& input) {
+  Layer view(const Diagram& input) {
     const int64_t features = input.shape[1];
     const NodeId id = module("nn.View", {{"numElements", features}, {"numInputDims", 3}});
     const auto size = std::as_bytes(std::span(&features, 1));
@@ -190,7 +190,7 @@ private:
     return viewing(id, input, {input.shape[0], features});
   }
 
-  Layer linear(const Flow& input, int64_t classes) {
+  Layer linear(const Diagram& input, int64_t classes) {
     const NodeId id = module("nn.Linear");
     addWeight(id, {classes, input.shape[1]});
     addBias(id, classes);
@@ -198,7 +198,7 @@ private:
     return ordinary(id, input, {input.shape[0], classes});
   }
 
-  Layer identity(const Flow& input) {
+  Layer identity(const Diagram& input) {
     const NodeId id = module("nn.Identity");
     set(id, "output", input.tensor);
     return {id, input, [=, this](NodeId gradOutput) { return set(id, "gradInput", gradOutput); }};
@@ -218,7 +218,7 @@ private:
   }
 
   /// A ConcatTable of the two, and an in-place CAddTable.
-  std::vector<Layer> residual(const Flow& input, const Layer& branch, const Layer& shortcut) {
+  std::vector<Layer> residual(const Diagram& input, const Layer& branch, const Layer& shortcut) {
     const NodeId fork = module("nn.ConcatTable");
     set(fork, "modules", array({branch.module, shortcut.module}));
     const NodeId outputs =
@@ -239,7 +239,7 @@ private:
     return {{fork, {shape, outputs}, forkBackward}, {join, {shape, total}, joinBackward}};
   }
 
-  Layer bottleneck(const Flow& input, int64_t width, int64_t stride) {
+  Layer bottleneck(const Diagram& input, int64_t width, int64_t stride) {
     std::vector<Layer> branch{convolution(input, width, 1, 1)};
     const auto last = [&] { return branch.back().output; };
     branch.push_back(batchNorm(last()));

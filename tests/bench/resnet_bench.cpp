@@ -14,7 +14,7 @@
 #include <sstream>
 
 #include "engine/base/text.h"
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/layers/run.h"
 #include "io/t7/t7.h"
 #include "tests/bench/process.h"

@@ -6,7 +6,7 @@
 #include <clocale>
 #include <csignal>
 
-#include "io/export/export.h"
+#include "io/checkpoint/export.h"
 #include "io/file/descriptor.h"
 #include "io/t7/t7.h"
 #include "tests/support/files.h"

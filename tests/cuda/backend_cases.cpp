@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "engine/compute/executor.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/compute/ops.h"
-#include "engine/compute/plugin.h"
 #include "engine/compute/selftest.h"
 #include "engine/compute/tape.h"
 #include "tests/engine/compute/primitive_cases.h"

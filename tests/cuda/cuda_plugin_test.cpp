@@ -2,9 +2,10 @@
 
 #include <QTest>
 
+#include "engine/base/plugin.h"
 #include "engine/compute/device.h"
-#include "engine/compute/plugin.h"
 
+using namespace wick;
 using namespace wick::compute;
 
 class CudaPluginTest : public QObject {

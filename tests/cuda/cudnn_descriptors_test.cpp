@@ -20,7 +20,7 @@ Shape askShape(const Shape& x, const std::function<cudnnStatus_t(int, int*)>& as
   return {sizes.begin(), sizes.end()};
 }
 
-Shape convolvedShape(const TensorType& x, const TensorType& weight, const Window& window,
+Shape convolvedShape(const ValueType& x, const ValueType& weight, const Window& window,
                      int64_t groups) {
   return askShape(x.shape, [&](int rank, int* sizes) {
     return cudnnGetConvolutionNdForwardOutputDim(
@@ -29,7 +29,7 @@ Shape convolvedShape(const TensorType& x, const TensorType& weight, const Window
   });
 }
 
-Shape pooledShape(const TensorType& x, const Pool& settings) {
+Shape pooledShape(const ValueType& x, const Pool& settings) {
   return askShape(x.shape, [&](int rank, int* sizes) {
     return cudnnGetPoolingNdForwardOutputDim(describePooling(settings).get(),
                                              describeTensor(x).get(), rank, sizes);

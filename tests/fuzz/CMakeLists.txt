@@ -1,6 +1,6 @@
 # What the fuzzers and the mutation test do to a file. docs/limits.md says how to fuzz.
 add_library(wick_fuzz_support STATIC exercise.cpp mutate.cpp)
-target_link_libraries(wick_fuzz_support PUBLIC wick_io)
+target_link_libraries(wick_fuzz_support PUBLIC wick_checkpoint)
 target_precompile_headers(wick_fuzz_support PRIVATE ${WICK_COMMON_HEADERS})
 
 wick_test(mutation_test.cpp wick_fuzz_support)

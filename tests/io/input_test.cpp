@@ -1,6 +1,6 @@
 // What --input reads: Torch7, .npy and HDF5 files.
 
-#include "io/input.h"
+#include "io/input/input.h"
 
 #include <QJsonArray>
 #include <QTest>

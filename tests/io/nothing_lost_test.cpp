@@ -4,8 +4,9 @@
 #include <fstream>
 
 #include "engine/edits/edit.h"
-#include "io/export/export.h"
-#include "io/save.h"
+#include "io/checkpoint/export.h"
+#include "io/checkpoint/save.h"
+#include "io/t7/t7.h"
 #include "tests/support/child.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"

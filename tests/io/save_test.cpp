@@ -1,7 +1,8 @@
-#include "io/save.h"
+#include "io/checkpoint/save.h"
 
 #include "engine/edits/edit.h"
 #include "engine/graph/path.h"
+#include "io/t7/t7_format.h"
 #include "tests/support/files.h"
 
 using namespace wick;
@@ -40,7 +41,7 @@ private slots:
     const Graph stripped = applyEdits(original_, {{EditKind::StripGradients}}).graph;
     for (const T7Format format : {T7Format::Binary, T7Format::Binary32, T7Format::Ascii}) {
       const fs::path target = scratchFile("out.t7");
-      const SaveResult result = saveVerified(original_, stripped, {target, {format}});
+      const SaveResult result = saveVerified(original_, stripped, {target, t7Format({format})});
       QVERIFY(result.written && result.verification.verdict == Verdict::Verified);
       QCOMPARE(result.bytes, fs::file_size(target));
       QCOMPARE(nameOf(readT7(target).encoding.format), nameOf(format));

@@ -19,7 +19,8 @@ local function make(input)
   for size in input:gmatch('%d+') do table.insert(sizes, tonumber(size)) end
   local tensor, kind = torch.randn(torch.LongStorage(sizes)), input:sub(1, 1)
   if kind == 'z' then tensor[2]:zero() end
-  return kind == 'i' and tensor:random(1, 5) or kind == 'p' and tensor:abs():add(0.2) or tensor
+  if kind == 'p' then tensor:abs():add(0.2) end
+  return kind == 'i' and tensor:random(1, 5) or oracle.round(tensor)
 end
 
 local function describe(input)
@@ -73,7 +74,9 @@ setmetatable(words, {__index = function(_, name) return nn[name] or _G[name] end
 
 -- Parameters and statistics start at values, such as a bias of 0, that would hide mistakes.
 local function disturb(module)
-  for _, tensor in ipairs(module:parameters() or {}) do tensor:add(torch.randn(tensor:size()):mul(0.2)) end
+  for _, tensor in ipairs(module:parameters() or {}) do
+    oracle.round(tensor:add(torch.randn(tensor:size()):mul(0.2)))
+  end
   module:apply(function(part)
     if part.running_mean then part.running_mean:uniform(-1, 1) end
     if part.running_var then part.running_var:uniform(0.5, 2) end

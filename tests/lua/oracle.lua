@@ -44,6 +44,12 @@ function oracle.copy(value, class)
   return copy
 end
 
+-- Rounds a tensor, in place, to values that single precision holds. Recorded cases then compress
+-- to half, and a run in float starts from the very same numbers.
+function oracle.round(tensor)
+  return tensor:nElement() > 0 and tensor:copy(tensor:float()) or tensor
+end
+
 -- Raises an error unless `actual` has the tensors and numbers of `expected`, within `tolerance`
 -- relative to 1 + the largest magnitude. `what` names the value in the message.
 function oracle.compare(actual, expected, tolerance, what)

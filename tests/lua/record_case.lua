@@ -3,7 +3,7 @@
 local oracle = require 'oracle'
 
 local function randomLike(value)
-  if torch.isTensor(value) then return torch.randn(value:size()):typeAs(value) end
+  if torch.isTensor(value) then return oracle.round(torch.randn(value:size())):typeAs(value) end
   local items = {}
   for i, item in ipairs(value) do items[i] = randomLike(item) end
   return items

@@ -58,7 +58,7 @@ std::string compare(const std::string& name, const Tensors& actual, const Tensor
   if (expected.isTable()) return problems;
 
   HostTensor found = actual.tensor();
-  const compute::TensorType& type = expected.tensor().type;
+  const compute::ValueType& type = expected.tensor().type;
   if (shapes == Shapes::MayDiffer && found.type.count() == type.count())
     found.type.shape = type.shape;
   if (found.type.shape != type.shape) return mismatch();

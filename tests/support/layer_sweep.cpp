@@ -16,14 +16,16 @@ void addLayerGroups() {
   }
 }
 
-void sweepLayerGroup(const std::function<std::string(const Case&)>& problemWith, size_t step) {
-  WICK_NEEDS_TORCH7();
-  QFETCH(const QString, group);
+Graph recordedLayerCases(const std::string& group) {
   const std::filesystem::path file = scratchFile("cases.t7");
-  Torch7Checks(runTorch7("layer_cases.lua", {group.toStdString(), file})).expect(group);
-  if (!exists(file)) return;
+  copy_file(dataFile("sweep/" + group + ".t7.xz"), file.string() + ".xz");
+  const WickResult unpacked = runProgram("xz", {"--decompress", file.string() + ".xz"});
+  if (unpacked.status != 0) throw Error("xz failed: " + unpacked.err.toStdString());
+  return readT7(file).graph;
+}
 
-  const Graph graph = readT7(file).graph;
+static void sweep(const Graph& graph, const std::function<std::string(const Case&)>& problemWith,
+                  size_t step) {
   const std::vector<Value> cases = graph.array(graph.roots.at(0).id());
   int failures = 0;
   for (size_t i = 0; i < cases.size(); i += step) {
@@ -37,6 +39,18 @@ void sweepLayerGroup(const std::function<std::string(const Case&)>& problemWith,
   qInfo("%zu cases", (cases.size() + step - 1) / step);
   QVERIFY(!cases.empty());
   QCOMPARE(failures, 0);
+}
+
+void sweepLayerGroup(const std::function<std::string(const Case&)>& problemWith, size_t step) {
+  sweep(recordedLayerCases(QTest::currentDataTag()), problemWith, step);
+}
+
+void sweepFreshLayerGroup(const std::function<std::string(const Case&)>& problemWith) {
+  WICK_NEEDS_TORCH7();
+  const char* group = QTest::currentDataTag();
+  const std::filesystem::path file = scratchFile("cases.t7");
+  Torch7Checks(runTorch7("layer_cases.lua", {group, file})).expect(group);
+  if (exists(file)) sweep(readT7(file).graph, problemWith, 1);
 }
 
 }  // namespace wick::test

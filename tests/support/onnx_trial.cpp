@@ -5,8 +5,8 @@
 
 #include <QJsonArray>
 
-#include "engine/compute/plugin.h"
-#include "engine/verify/input.h"
+#include "engine/compute/open_cpu.h"
+#include "engine/run/input.h"
 #include "io/npy/npy.h"
 #include "tests/support/cases.h"
 #include "tests/support/files.h"
@@ -121,7 +121,7 @@ std::vector<Types> OnnxTrial::otherShapes(const Types& example) const {
   };
   std::vector<Types> shapes;
   for (const Change change : {Change{3, 0, 0}, {4, 5, 7}, {3, 6, 11}, {5, 48, 16}}) {
-    std::vector<compute::TensorType> types = example.flatten();
+    std::vector<compute::ValueType> types = example.flatten();
     for (size_t input = 0; input < types.size(); ++input) {
       for (size_t axis = 0; axis < types[input].shape.size(); ++axis) {
         const std::string& name = report_.inputs.at(input).dimensions.at(axis);

@@ -5,7 +5,7 @@
 #include <QStringList>
 
 #include "engine/layers/run.h"
-#include "io/export/export.h"
+#include "io/checkpoint/export.h"
 
 namespace wick::test {
 

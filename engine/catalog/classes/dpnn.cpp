@@ -8,9 +8,12 @@ namespace {
 using enum Reads;
 
 constexpr ClassEntry entries[] = {
-    {.id = "nn.Inception", .base = "nn.Decorator", .children = "transfer pool"},
+    {.id = "nn.Inception",
+     .base = "nn.Decorator",
+     .children = "transfer pool",
+     .routing = Routing::Wrapper},
     {.id = "nn.FireModule", .base = "nn.Decorator", .children = "squeeze expand"},
-    {.id = "nn.Serial", .base = "nn.Decorator"},
+    {.id = "nn.Serial", .base = "nn.Decorator", .routing = Routing::Wrapper},
     {.id = "nn.ReverseTable",
      .reads = Nothing,
      .outputViewsInput = true,

@@ -7,13 +7,16 @@ namespace {
 
 using enum Reads;
 
+constexpr DeviceField cosineMask[] = {{"_idx", Scalar::Byte, Scalar::Float}};
+
 constexpr ClassEntry entries[] = {
     {.id = "nn.Criterion",
      .base = "",
      .state = "weights",
      .buffers = "output gradInput",
      .transients = "output_tensor",
-     .reads = Both},
+     .reads = Both,
+     .routing = Routing::Opaque},
     {.id = "nn.AbsCriterion", .base = "nn.Criterion"},
     {.id = "nn.BCECriterion", .base = "nn.Criterion", .transients = "buffer term1 term2 term3"},
     // The class writes to these one-element tensors without resizing them.
@@ -29,7 +32,8 @@ constexpr ClassEntry entries[] = {
      .buffers = "_target"},
     {.id = "nn.CosineEmbeddingCriterion",
      .base = "nn.Criterion",
-     .transients = "_y buffer w1 w22 w w32 _outputs _idx"},
+     .transients = "_y buffer w1 w22 w w32 _outputs _idx",
+     .deviceFields = cosineMask},
     {.id = "nn.CriterionTable", .children = "criterion"},
     {.id = "nn.CrossEntropyCriterion", .base = "nn.Criterion", .children = "lsm nll"},
     {.id = "nn.DistKLDivCriterion", .base = "nn.Criterion"},

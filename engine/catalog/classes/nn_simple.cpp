@@ -6,6 +6,15 @@ namespace wick {
 namespace {
 
 using enum Reads;
+using enum Trait;
+
+constexpr DeviceField lookupIndices[] = {{"_count", Scalar::Int, Scalar::Long},
+                                         {"_input", Scalar::Long, Scalar::Long},
+                                         {"_sorted", std::nullopt, Scalar::Long},
+                                         {"_indices", std::nullopt, Scalar::Long}};
+constexpr DeviceField maskIndices[] = {{"_maskIndices", Scalar::Long, Scalar::Float},
+                                       {"_maskIndexBuffer", Scalar::Long, Scalar::Float},
+                                       {"_gradMask", Scalar::Byte, Scalar::Float}};
 
 constexpr ClassEntry entries[] = {
     // OpenNMT adds the state, to train a sample of the rows.
@@ -13,7 +22,8 @@ constexpr ClassEntry entries[] = {
      .state = "fullWeight fullBias rowIndices",
      .transients = "addBuffer",
      .reads = Input,
-     .settings = "{weight#2} -> {weight#1}{bias!, without bias}"},
+     .settings = "{weight#2} -> {weight#1}{bias!, without bias}",
+     .traits = {AnyStrides, DenseOutput}},
     {.id = "nn.LinearWeightNorm",
      .base = "nn.Linear",
      .parameters = "v g bias",
@@ -30,7 +40,8 @@ constexpr ClassEntry entries[] = {
      .children = "network",
      .state = "partition allcolumns",
      .buffers = "buffer",
-     .transients = "addBuffer"},
+     .transients = "addBuffer",
+     .parameterChildren = "network"},
     // Its gradWeight has a row for each key of the last batch, and starts empty.
     {.id = "nn.IndexLinear",
      .buffers = "gradWeightBuffer valuesBuffer normalizedValues gradWeight running",
@@ -74,21 +85,32 @@ constexpr ClassEntry entries[] = {
      .buffers = "_count",
      .transients = "_sorted _indices",
      .reads = Input,  // it copies only indices that are not contiguous longs
-     .settings = "{weight#1} -> {weight#2}"},
+     .settings = "{weight#1} -> {weight#2}",
+     .traits = {TakesIndices},
+     .deviceFields = lookupIndices},
     {.id = "nn.OneHot",
      .state = "_eye",
      .transients = "_single _input",
      .reads = Nothing,
-     .settings = "{outputSize}"},
+     .settings = "{outputSize}",
+     .traits = {TakesIndices}},
     {.id = "nn.Constant", .state = "value", .reads = Nothing},
 
     {.id = "nn.AddConstant",
      .state = "constant_scalar",
      .reads = Nothing,
-     .settings = "{constant_scalar}"},
-    {.id = "nn.MulConstant", .reads = Nothing, .settings = "{constant_scalar}"},
-    {.id = "nn.Dropout", .buffers = "noise fnoise", .reads = Nothing, .settings = "{p}"},
-    {.id = "nn.SpatialDropout", .base = "nn.Dropout"},
+     .settings = "{constant_scalar}",
+     .traits = {MayOverwriteInput}},
+    {.id = "nn.MulConstant",
+     .reads = Nothing,
+     .settings = "{constant_scalar}",
+     .traits = {MayOverwriteInput}},
+    {.id = "nn.Dropout",
+     .buffers = "noise fnoise",
+     .reads = Nothing,
+     .settings = "{p}",
+     .traits = {Dropout, MayOverwriteInput}},
+    {.id = "nn.SpatialDropout", .base = "nn.Dropout", .traits = {MayOverwriteInput}},
     {.id = "nn.VolumetricDropout", .base = "nn.Dropout"},
     {.id = "nn.WhiteNoise", .buffers = "noise", .reads = Nothing},
     {.id = "nn.GradientReversal",
@@ -120,12 +142,13 @@ constexpr ClassEntry entries[] = {
     {.id = "nn.Identity",
      .reads = Nothing,
      .outputViewsInput = true,
-     .gradInputViewsGradOutput = true},
+     .gradInputViewsGradOutput = true,
+     .routing = Routing::Identity},
     {.id = "nn.Contiguous",
      .reads = Nothing,
      .outputViewsInput = true,
      .gradInputViewsGradOutput = true},
-    {.id = "nn.Copy", .reads = Nothing},
+    {.id = "nn.Copy", .reads = Nothing, .traits = {TypedCopy}},
     {.id = "nn.Collapse",
      .reads = Nothing,
      .outputViewsInput = true,
@@ -142,7 +165,8 @@ constexpr ClassEntry entries[] = {
      .reads = Nothing,
      .outputViewsInput = true,
      .gradInputViewsGradOutput = true,
-     .settings = "{size}"},
+     .settings = "{size}",
+     .traits = {InfersBatch}},
     {.id = "nn.Squeeze",
      .reads = Nothing,
      .outputViewsInput = true,
@@ -160,7 +184,8 @@ constexpr ClassEntry entries[] = {
     {.id = "nn.Index", .reads = Input, .settings = "{dimension}"},
     {.id = "nn.MaskedSelect",
      .buffers = "_maskIndices _maskIndexBuffer _maskIndexBufferCPU _gradBuffer _gradMask",
-     .reads = Input},
+     .reads = Input,
+     .deviceFields = maskIndices},
 };
 
 }  // namespace

@@ -6,9 +6,13 @@ namespace wick {
 namespace {
 
 using enum Reads;
+using enum Trait;
 
 constexpr ClassEntry entries[] = {
-    {.id = "onmt.Network", .base = "nn.Container", .children = "net"},
+    {.id = "onmt.Network",
+     .base = "nn.Container",
+     .children = "net",
+     .routing = Routing::Sequential},
     {.id = "onmt.Bridge", .base = "onmt.Network"},
     {.id = "onmt.FeaturesEmbedding", .base = "onmt.Network"},
     {.id = "onmt.FeaturesGenerator", .base = "onmt.Network"},
@@ -33,7 +37,8 @@ constexpr ClassEntry entries[] = {
      .clones = "networkClones",
      .buffers = "stateProto gradOutputProto",
      .transients = "statesProto gradOutputsProto",
-     .steps = "inputs"},
+     .steps = "inputs",
+     .traits = {Recurrent}},
     {.id = "onmt.Encoder",
      .base = "onmt.Sequencer",
      .children = "rnn inputNet",

@@ -6,24 +6,29 @@ namespace wick {
 namespace {
 
 using enum Reads;
+using enum Trait;
 
 constexpr ClassEntry entries[] = {
     {.id = "OneHot",
      .package = "char-rnn",
      .state = "_eye",
      .reads = Nothing,
-     .settings = "{outputSize}"},
+     .settings = "{outputSize}",
+     .traits = {TakesIndices}},
 
     {.id = "nn.LSTM@torch-rnn",
      .package = "torch-rnn",
      .buffers = "cell gates buffer1 buffer2 buffer3 grad_a_buffer h0 c0 grad_c0 grad_h0 grad_x",
-     .settings = "{input_dim} -> {hidden_dim}"},
+     .settings = "{input_dim} -> {hidden_dim}",
+     .routing = Routing::Opaque,
+     .traits = {Recurrent}},
     {.id = "nn.VanillaRNN", .base = "nn.LSTM@torch-rnn", .package = "torch-rnn"},
     {.id = "nn.LanguageModel@torch-rnn",
      .package = "torch-rnn",
      .marker = "net",
      .children = "net rnns view1 view2 bn_view_in bn_view_out",
-     .reads = Nothing},
+     .reads = Nothing,
+     .parameterChildren = "net"},
     {.id = "nn.TemporalAdapter",
      .package = "torch-rnn",
      .children = "net view_in view_out",
@@ -42,7 +47,8 @@ constexpr ClassEntry entries[] = {
      // Made anew, `init_state` would have Torch's default type and not the model's.
      .state = "init_state",
      .transients = "state inputs lookup_tables_inputs",
-     .clonesAreTransient = true},
+     .clonesAreTransient = true,
+     .parameterChildren = "core lookup_table"},
     {.id = "nn.FeatExpander",
      .package = "neuraltalk2",
      .reads = Nothing,
@@ -55,13 +61,15 @@ constexpr ClassEntry entries[] = {
      .marker = "prev_N",
      .children = "bn",
      .reads = Input,
-     .settings = "{nOutput}"},
+     .settings = "{nOutput}",
+     .traits = {CopiesIntoHelpers, SpareChildren, InstanceNorm}},
     {.id = "nn.InstanceNormalization@CycleGAN",
      .package = "CycleGAN",
      .children = "bn",
      .state = "running_mean running_var",
      .reads = Input,
-     .settings = "{nOutput}"},
+     .settings = "{nOutput}",
+     .traits = {CopiesIntoHelpers, SpareChildren, InstanceNorm}},
     {.id = "nn.ShaveImage", .package = "fast-neural-style", .reads = Nothing, .settings = "{size}"},
     {.id = "nn.TotalVariation",
      .package = "fast-neural-style",
@@ -98,7 +106,8 @@ constexpr ClassEntry entries[] = {
                  "thresMod diviseMod",
      .state = "kernel coef",
      .buffers = "input inConvo inMean inputZeroMean inputZeroMeanSq inConvoVar inVar inStdDev "
-                "inStdDevNotUnit stdDev thstd"},
+                "inStdDevNotUnit stdDev thstd",
+     .traits = {CopiesIntoHelpers}},
 
     {.id = "w2nn.LeakyReLU",
      .package = "waifu2x",

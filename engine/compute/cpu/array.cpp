@@ -55,7 +55,7 @@ AxisSplit Array::split(int axis) const {
   return {count() / (shape[axis] * strides[axis]), shape[axis], strides[axis]};
 }
 
-Array allocate(Arena& arena, const TensorType& type, Layout layout) {
+Array allocate(Arena& arena, const ValueType& type, Layout layout) {
   std::shared_ptr<void> memory = arena.allocate(type.bytes());
   auto* data = static_cast<std::byte*>(memory.get());
   return {{data, type.element, type.shape, stridesOf(type.shape, layout)},

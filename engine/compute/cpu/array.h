@@ -50,7 +50,7 @@ struct Array : Strided {
   AxisSplit split(int axis) const;
 };
 
-Array allocate(Arena& arena, const TensorType& type, Layout layout);
+Array allocate(Arena& arena, const ValueType& type, Layout layout);
 Array allocateLike(Arena& arena, const Array& model);
 /// `model` itself if it is spare, for a kernel that can work in place.
 Array reuseOrAllocate(Arena& arena, const Array& model);

@@ -111,7 +111,7 @@ void differentiate(const BatchNorm& settings, const BatchNormTensors& tensors) {
 
 }  // namespace
 
-Arrays compute(const BatchNorm& settings, const Call& call) {
+Arrays compute(const BatchNorm& settings, const KernelCall& call) {
   BatchNormTensors tensors;
   tensors.x = inChannelsLast(call.arena, call.operands[0]);
   tensors.y = reuseOrAllocate(call.arena, tensors.x);
@@ -129,7 +129,7 @@ Arrays compute(const BatchNorm& settings, const Call& call) {
   return {tensors.y, tensors.mean, tensors.variance};
 }
 
-Arrays compute(const BatchNormGradient& settings, const Call& call) {
+Arrays compute(const BatchNormGradient& settings, const KernelCall& call) {
   BatchNormTensors tensors;
   tensors.x = inChannelsLast(call.arena, call.operands[0]);
   tensors.y = inChannelsLast(call.arena, call.operands[1]);

@@ -139,8 +139,8 @@ bool skipsPixels(const Window& window) {
 
 /// Runs such a convolution on a copy of the pixels that it uses. oneDNN would make that copy too,
 /// but version 2.6 writes past its scratch memory unless the planes fill whole vectors.
-void convolveUsedPixels(const Call& call, ConvolutionPass pass, const ConvolutionTensors& tensors,
-                        const Array* bias) {
+void convolveUsedPixels(const KernelCall& call, ConvolutionPass pass,
+                        const ConvolutionTensors& tensors, const Array* bias) {
   Strided used = tensors.x;
   for (size_t axis = 2; axis < used.shape.size(); ++axis) {
     used.shape[axis] = tensors.y.shape[axis];
@@ -155,7 +155,7 @@ void convolveUsedPixels(const Call& call, ConvolutionPass pass, const Convolutio
   copy(dense, used);
 }
 
-void convolve(const Call& call, ConvolutionPass pass, ConvolutionTensors tensors) {
+void convolve(const KernelCall& call, ConvolutionPass pass, ConvolutionTensors tensors) {
   const Array* bias = call.operands.size() > 2 ? &call.operands[2] : nullptr;
   if (OneDnn::supports(tensors.window, tensors.x, tensors.y) && OneDnn::supports(tensors.weight)) {
     const bool forward = pass == ConvolutionPass::Forward;
@@ -176,31 +176,31 @@ void convolve(const Call& call, ConvolutionPass pass, ConvolutionTensors tensors
   if (bias) addBias(pass == ConvolutionPass::Forward ? tensors.y : tensors.x, *bias);
 }
 
-Array image(const Call& call, size_t operand) {
+Array image(const KernelCall& call, size_t operand) {
   return inChannelsLast(call.arena, call.operands[operand]);
 }
 
-Array newImage(const Call& call) {
+Array newImage(const KernelCall& call) {
   return allocate(call.arena, call.result, channelsLast(call.result.shape.size()));
 }
 
 }  // namespace
 
-Array compute(const Convolution& settings, const Call& call) {
+Array compute(const Convolution& settings, const KernelCall& call) {
   Array y = newImage(call);
   convolve(call, ConvolutionPass::Forward,
            {settings.window, settings.groups, image(call, 0), call.operands[1], y});
   return y;
 }
 
-Array compute(const TransposedConvolution& settings, const Call& call) {
+Array compute(const TransposedConvolution& settings, const KernelCall& call) {
   Array y = newImage(call);
   convolve(call, ConvolutionPass::InputGradient,
            {settings.window, settings.groups, y, call.operands[1], image(call, 0)});
   return y;
 }
 
-Array compute(const ConvolutionWeightGradient& settings, const Call& call) {
+Array compute(const ConvolutionWeightGradient& settings, const KernelCall& call) {
   Array gradient = allocate(call.arena, call.result, rowMajor(call.result.shape.size()));
   convolve(call, ConvolutionPass::WeightGradient,
            {settings.window, settings.groups, image(call, 0), gradient, image(call, 1)});

@@ -24,7 +24,7 @@ const Array& arrayOf(const Buffer& buffer) {
   return static_cast<const CpuBuffer&>(buffer).array;
 }
 
-Arrays dispatch(const Primitive& primitive, const Call& call) {
+Arrays dispatch(const Primitive& primitive, const KernelCall& call) {
   return std::visit(
       [&](const auto& settings) -> Arrays {
         if constexpr (requires { compute(settings, call); }) {
@@ -37,7 +37,7 @@ Arrays dispatch(const Primitive& primitive, const Call& call) {
 }
 
 /// The multiply-adds of a convolution or a matrix product, and 0 for other primitives.
-double productsOf(const Primitive& primitive, const Arrays& operands, const TensorType& result) {
+double productsOf(const Primitive& primitive, const Arrays& operands, const ValueType& result) {
   const auto count = [](const auto& tensor) { return static_cast<double>(tensor.count()); };
   const auto perRow = [&](const auto& weight) {
     return count(weight) / static_cast<double>(weight.shape[0]);
@@ -54,7 +54,7 @@ double productsOf(const Primitive& primitive, const Arrays& operands, const Tens
 }
 
 /// In the time that touching one float takes.
-double workOf(const Primitive& primitive, const Arrays& operands, const TensorType& result) {
+double workOf(const Primitive& primitive, const Arrays& operands, const ValueType& result) {
   constexpr double productsPerElement = 32;
   int64_t elements = result.count();
   for (const Array& operand : operands) elements += operand.count();
@@ -78,7 +78,7 @@ public:
 
   uint64_t availableBytes() override { return freeSystemBytes() + arena_.idleBytes(); }
 
-  std::shared_ptr<Buffer> upload(const TensorType& type,
+  std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
     Array array = allocate(arena_, type, rowMajor(type.shape.size()));
     fill(array.data);
@@ -91,7 +91,7 @@ public:
   }
 
   Buffers run(const Primitive& primitive, const Buffers& operands,
-              const std::vector<TensorType>& results) override {
+              const std::vector<ValueType>& results) override {
     Arrays arrays;
     arrays.reserve(operands.size());
     for (const std::shared_ptr<Buffer>& operand : operands) {

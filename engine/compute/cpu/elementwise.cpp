@@ -141,7 +141,7 @@ void selectTile(const Tile& tile) {
 
 /// Where the result of a broadcasting primitive goes: over a spare operand if there is one, and
 /// channels-last if any whole operand is, since that one came from a convolution or goes to one.
-Array resultOf(const Call& call) {
+Array resultOf(const KernelCall& call) {
   const Layout image = channelsLast(call.result.shape.size());
   const auto merit = [&](const Array& operand) {
     return std::tuple(operand.count(), operand.hasLayout(image), operand.spare);
@@ -155,14 +155,14 @@ Array resultOf(const Call& call) {
 
 }  // namespace
 
-Array compute(const Unary& settings, const Call& call) {
+Array compute(const Unary& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = reuseOrAllocate(call.arena, x);
   withReal(x.element, [&]<class T>(T) { applyUnary<T>(settings, x, y); });
   return y;
 }
 
-Array compute(const Binary& settings, const Call& call) {
+Array compute(const Binary& settings, const KernelCall& call) {
   Array y = resultOf(call);
   withReal(y.element, [&]<class T>(T) {
     applyBinary<T>(settings.function, call.operands[0], call.operands[1], y);
@@ -170,7 +170,7 @@ Array compute(const Binary& settings, const Call& call) {
   return y;
 }
 
-Array compute(const Select&, const Call& call) {
+Array compute(const Select&, const KernelCall& call) {
   Array y = resultOf(call);
   const auto whole = [&](size_t i) { return call.operands[i].expanded(y.shape); };
   withReal(y.element,
@@ -178,7 +178,7 @@ Array compute(const Select&, const Call& call) {
   return y;
 }
 
-Array compute(const Convert& settings, const Call& call) {
+Array compute(const Convert& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = allocate(call.arena, call.result, x.layout);
   const int64_t offset = settings.offset;

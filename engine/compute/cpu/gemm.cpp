@@ -90,7 +90,7 @@ void keepBlasOnCallingThread() {
   if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
 }
 
-Array compute(const MatMul& settings, const Call& call) {
+Array compute(const MatMul& settings, const KernelCall& call) {
   const Array a = withMatricesInnermost(call.arena, call.operands[0]);
   const Array b = withMatricesInnermost(call.arena, call.operands[1]);
   const size_t rank = a.shape.size();

@@ -49,7 +49,7 @@ void scatterTile(const Tile& tile, const ScatterAxis& axis) {
 
 }  // namespace
 
-Array compute(const Gather& settings, const Call& call) {
+Array compute(const Gather& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   const Array& index = call.operands[1];
   checkIndices(index, x.shape[settings.axis]);
@@ -62,7 +62,7 @@ Array compute(const Gather& settings, const Call& call) {
   return y;
 }
 
-Array compute(const Scatter& settings, const Call& call) {
+Array compute(const Scatter& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   const int a = settings.axis;
   checkIndices(call.operands[1], call.result.shape[a]);

@@ -59,14 +59,14 @@ void fill(const Strided& to, double value) {
   });
 }
 
-Array compute(const Slice& settings, const Call& call) {
+Array compute(const Slice& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = allocate(call.arena, call.result, x.layout);
   copy(x.narrowed(settings.axis, settings.start, y.shape[settings.axis]), y);
   return y;
 }
 
-Array compute(const Concatenate& settings, const Call& call) {
+Array compute(const Concatenate& settings, const KernelCall& call) {
   const auto largest =
       std::max_element(call.operands.begin(), call.operands.end(),
                        [](const Array& a, const Array& b) { return a.count() < b.count(); });
@@ -80,7 +80,7 @@ Array compute(const Concatenate& settings, const Call& call) {
   return y;
 }
 
-Array compute(const Pad& settings, const Call& call) {
+Array compute(const Pad& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   const int rank = static_cast<int>(x.shape.size());
   Array y = allocate(call.arena, call.result, x.layout);
@@ -104,7 +104,7 @@ Array compute(const Pad& settings, const Call& call) {
   return y;
 }
 
-Array compute(const Permute& settings, const Call& call) {
+Array compute(const Permute& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = x;
   y.shape = call.result.shape;
@@ -116,7 +116,7 @@ Array compute(const Permute& settings, const Call& call) {
   return y;
 }
 
-Array compute(const Reshape&, const Call& call) {
+Array compute(const Reshape&, const KernelCall& call) {
   Array y = inRowMajor(call.arena, call.operands[0]);
   y.shape = call.result.shape;
   y.layout = rowMajor(y.shape.size());
@@ -124,7 +124,7 @@ Array compute(const Reshape&, const Call& call) {
   return y;
 }
 
-Array compute(const Broadcast&, const Call& call) {
+Array compute(const Broadcast&, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = allocate(call.arena, call.result, x.layout);
   copy(x.expanded(y.shape), y);

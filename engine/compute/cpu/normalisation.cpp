@@ -59,7 +59,7 @@ Array lrnScales(Arena& arena, const CrossMapLrn& lrn, const Array& x) {
 /// dx = dy * scale^-beta - 2 alpha beta / size * x * the sum of dy * y / scale over the windows
 /// that hold x.
 template <class T>
-Array lrnGradient(const CrossMapLrn& lrn, const Call& call) {
+Array lrnGradient(const CrossMapLrn& lrn, const KernelCall& call) {
   const Array& x = call.operands[0];
   const Array y = inLayout(call.arena, call.operands[1], x.layout);
   const Array dy = inLayout(call.arena, call.operands[2], x.layout);
@@ -83,7 +83,7 @@ Array lrnGradient(const CrossMapLrn& lrn, const Call& call) {
 
 }  // namespace
 
-Array compute(const Softmax& settings, const Call& call) {
+Array compute(const Softmax& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y = reuseOrAllocate(call.arena, x);
   const AxisSplit split = x.split(settings.axis);
@@ -95,7 +95,7 @@ Array compute(const Softmax& settings, const Call& call) {
   return y;
 }
 
-Array compute(const CrossMapLrn& settings, const Call& call) {
+Array compute(const CrossMapLrn& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   Array y;
   withReal(x.element, [&]<class T>(T) {
@@ -110,7 +110,7 @@ Array compute(const CrossMapLrn& settings, const Call& call) {
   return y;
 }
 
-Array compute(const CrossMapLrnGradient& settings, const Call& call) {
+Array compute(const CrossMapLrnGradient& settings, const KernelCall& call) {
   return call.operands[0].isFloat() ? lrnGradient<float>(settings.lrn, call)
                                     : lrnGradient<double>(settings.lrn, call);
 }

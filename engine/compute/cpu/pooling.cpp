@@ -138,7 +138,7 @@ Array maxPositions(Arena& arena, const Window& window, const Array& x, const Sha
 
 }  // namespace
 
-Array compute(const Pool& settings, const Call& call) {
+Array compute(const Pool& settings, const KernelCall& call) {
   const Array x = inChannelsLast(call.arena, call.operands[0]);
   Array y = allocate(call.arena, call.result, x.layout);
   if (suitsOneDnn(settings, x, y)) {
@@ -156,7 +156,7 @@ Array compute(const Pool& settings, const Call& call) {
   return y;
 }
 
-Array compute(const PoolGradient& settings, const Call& call) {
+Array compute(const PoolGradient& settings, const KernelCall& call) {
   const Pool& pool = settings.pool;
   const Array x = inChannelsLast(call.arena, call.operands[0]);
   const Array dy = inChannelsLast(call.arena, call.operands[1]);
@@ -179,7 +179,7 @@ Array compute(const PoolGradient& settings, const Call& call) {
   return dx;
 }
 
-Array compute(const MaxPoolIndices& settings, const Call& call) {
+Array compute(const MaxPoolIndices& settings, const KernelCall& call) {
   return maxPositions(call.arena, settings.window, inChannelsLast(call.arena, call.operands[0]),
                       call.result.shape);
 }

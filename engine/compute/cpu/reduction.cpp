@@ -44,7 +44,7 @@ Array sum(Arena& arena, Array x, const std::vector<int>& axes) {
     return x.shape[axis] == 1 || std::binary_search(axes.begin(), axes.end(), axis);
   };
   for (size_t end = x.layout.size(); end > 0; --end) {
-    TensorType type{x.element, x.shape};
+    ValueType type{x.element, x.shape};
     AxisSplit split{1, 1, x.strides[x.layout[end - 1]]};
     for (size_t i = end; i > 0 && summed(x.layout[i - 1]); --i) {
       split.size *= std::exchange(type.shape[x.layout[i - 1]], 1);
@@ -80,7 +80,7 @@ void findExtremes(const Array& x, const Array& y, const AxisSplit& split, bool l
 
 }  // namespace
 
-Array compute(const Reduce& settings, const Call& call) {
+Array compute(const Reduce& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
   if (settings.function == ReduceFunction::Sum) return sum(call.arena, x, settings.axes);
   Array y = allocate(call.arena, call.result, x.layout);

@@ -50,10 +50,6 @@ target_link_libraries(wick_cuda_host PUBLIC wick_cuda_headers)
 
 wick_plugin(cuda COMPONENT cuda kernels/kernels.cu)
 target_link_libraries(wick_cuda PRIVATE wick_cuda_host CUDA::cudart CUDA::cublas)
-# It finds a toolkit outside the loader's search path. The same path serves the build tree, or CMake
-# would pad that with an empty entry, which means the current folder.
-set_target_properties(wick_cuda PROPERTIES
-  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 if(CMAKE_VERSION VERSION_LESS 3.25.2)
   # These versions do not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -10,7 +10,7 @@ namespace wick::compute::cuda {
 
 /// Dense row-major elements in device memory. They always fill an allocation from its start, so
 /// the libraries see one alignment and choose the same kernels every time.
-struct Array : TensorType {
+struct Array : ValueType {
   std::shared_ptr<void> memory;
 
   void* data() const { return memory.get(); }

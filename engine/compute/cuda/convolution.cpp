@@ -98,7 +98,7 @@ private:
   ConvolutionDescriptor convolution_;
 };
 
-void addBias(const Call& call) {
+void addBias(const LibraryCall& call) {
   if (call.operands.size() < 3) return;
   const Array& y = call.results[0];
   Shape planes(y.shape.size(), 1);
@@ -108,7 +108,7 @@ void addBias(const Call& call) {
 
 }  // namespace
 
-void compute(const Convolution& settings, const Call& call) {
+void compute(const Convolution& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.operands[0],
@@ -120,7 +120,7 @@ void compute(const Convolution& settings, const Call& call) {
   addBias(call);
 }
 
-void compute(const TransposedConvolution& settings, const Call& call) {
+void compute(const TransposedConvolution& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.results[0],
@@ -132,7 +132,7 @@ void compute(const TransposedConvolution& settings, const Call& call) {
   addBias(call);
 }
 
-void compute(const ConvolutionWeightGradient& settings, const Call& call) {
+void compute(const ConvolutionWeightGradient& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.operands[0],

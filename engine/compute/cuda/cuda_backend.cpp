@@ -19,7 +19,7 @@ const Array& arrayOf(const Buffer& buffer) {
 
 /// Sends each primitive to a library, or straight to a kernel.
 struct Dispatch {
-  const Call& call;
+  const LibraryCall& call;
   Stream& stream = call.gpu.stream();
   const Arrays& in = call.operands;
   const Array& y = call.results[0];
@@ -66,7 +66,7 @@ public:
 
   uint64_t availableBytes() override { return enter().freeBytes(); }
 
-  std::shared_ptr<Buffer> upload(const TensorType& type,
+  std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
     const auto host = std::make_unique_for_overwrite<std::byte[]>(type.bytes());
     fill(host.get());
@@ -83,7 +83,7 @@ public:
   }
 
   Buffers run(const Primitive& primitive, const Buffers& operands,
-              const std::vector<TensorType>& results) override {
+              const std::vector<ValueType>& results) override {
     if (std::holds_alternative<Reshape>(primitive)) {
       return {std::make_shared<CudaBuffer>(arrayOf(*operands[0]).reshaped(results[0].shape))};
     }
@@ -93,8 +93,8 @@ public:
     in.reserve(operands.size());
     out.reserve(results.size());
     for (const std::shared_ptr<Buffer>& operand : operands) in.push_back(arrayOf(*operand));
-    for (const TensorType& type : results) out.push_back(stream.allocate(type));
-    const Call call{gpu_, in, out};
+    for (const ValueType& type : results) out.push_back(stream.allocate(type));
+    const LibraryCall call{gpu_, in, out};
     std::visit(Dispatch{call}, primitive);
     Buffers buffers;
     for (Array& array : out) buffers.push_back(std::make_shared<CudaBuffer>(std::move(array)));

@@ -85,7 +85,7 @@ bool suitsCudnn(const CrossMapLrn& lrn, const Shape& x) {
          lrn.k >= CUDNN_LRN_MIN_K && lrn.beta >= CUDNN_LRN_MIN_BETA && fitsCudnn(x);
 }
 
-TensorDescriptor describeTensor(const TensorType& type) {
+TensorDescriptor describeTensor(const ValueType& type) {
   auto tensor =
       create<TensorDescriptor>("cudnnCreateTensorDescriptor", cudnnCreateTensorDescriptor);
   const Shape shape = withHeight(type.shape);
@@ -96,7 +96,7 @@ TensorDescriptor describeTensor(const TensorType& type) {
   return tensor;
 }
 
-FilterDescriptor describeFilter(const TensorType& type) {
+FilterDescriptor describeFilter(const ValueType& type) {
   auto filter =
       create<FilterDescriptor>("cudnnCreateFilterDescriptor", cudnnCreateFilterDescriptor);
   const Ints sizes = narrow(withHeight(type.shape));
@@ -106,7 +106,7 @@ FilterDescriptor describeFilter(const TensorType& type) {
   return filter;
 }
 
-TensorDescriptor describePlanes(const TensorType& x) {
+TensorDescriptor describePlanes(const ValueType& x) {
   return describeTensor({x.element, {1, x.shape[1], 1, 1}});
 }
 

@@ -29,11 +29,11 @@ bool suitsCudnn(const Pool& pool, const Shape& x, const Shape& y);
 bool suitsCudnn(const CrossMapLrn& lrn, const Shape& x);
 
 /// For ranks 3 to 5.
-TensorDescriptor describeTensor(const TensorType& type);
-FilterDescriptor describeFilter(const TensorType& type);
+TensorDescriptor describeTensor(const ValueType& type);
+FilterDescriptor describeFilter(const ValueType& type);
 
 /// One number for each plane of `x`, as batch normalisation wants its parameters.
-TensorDescriptor describePlanes(const TensorType& x);
+TensorDescriptor describePlanes(const ValueType& x);
 
 /// Never lets cuDNN round to TF32.
 ConvolutionDescriptor describeConvolution(const Window& window, int64_t groups, Element element);

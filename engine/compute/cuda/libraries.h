@@ -9,25 +9,25 @@
 namespace wick::compute::cuda {
 
 /// The operands and the allocated results of one primitive, in the order of primitives.h.
-struct Call {
+struct LibraryCall {
   Gpu& gpu;
   const Arrays& operands;
   const Arrays& results;
 };
 
-void compute(const Convolution& settings, const Call& call);
-void compute(const TransposedConvolution& settings, const Call& call);
-void compute(const ConvolutionWeightGradient& settings, const Call& call);
+void compute(const Convolution& settings, const LibraryCall& call);
+void compute(const TransposedConvolution& settings, const LibraryCall& call);
+void compute(const ConvolutionWeightGradient& settings, const LibraryCall& call);
 
-void compute(const Pool& settings, const Call& call);
-void compute(const PoolGradient& settings, const Call& call);
+void compute(const Pool& settings, const LibraryCall& call);
+void compute(const PoolGradient& settings, const LibraryCall& call);
 
-void compute(const BatchNorm& settings, const Call& call);
-void compute(const BatchNormGradient& settings, const Call& call);
-void compute(const CrossMapLrn& settings, const Call& call);
-void compute(const CrossMapLrnGradient& settings, const Call& call);
-void compute(const Softmax& settings, const Call& call);
+void compute(const BatchNorm& settings, const LibraryCall& call);
+void compute(const BatchNormGradient& settings, const LibraryCall& call);
+void compute(const CrossMapLrn& settings, const LibraryCall& call);
+void compute(const CrossMapLrnGradient& settings, const LibraryCall& call);
+void compute(const Softmax& settings, const LibraryCall& call);
 
-void compute(const MatMul& settings, const Call& call);
+void compute(const MatMul& settings, const LibraryCall& call);
 
 }  // namespace wick::compute::cuda

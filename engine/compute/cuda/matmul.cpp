@@ -14,7 +14,7 @@ int64_t columnsOf(const Array& matrices) {
 
 /// cuBLAS is column-major, so it sees each of our matrices transposed: we ask for y' = b' a'.
 template <class T, class Gemm>
-cublasStatus_t multiply(Gemm gemm, const MatMul& settings, const Call& call) {
+cublasStatus_t multiply(Gemm gemm, const MatMul& settings, const LibraryCall& call) {
   const Array& a = call.operands[0];
   const Array& b = call.operands[1];
   const Array& y = call.results[0];
@@ -31,7 +31,7 @@ cublasStatus_t multiply(Gemm gemm, const MatMul& settings, const Call& call) {
 
 }  // namespace
 
-void compute(const MatMul& settings, const Call& call) {
+void compute(const MatMul& settings, const LibraryCall& call) {
   const Array& y = call.results[0];
   check(y.isFloat() ? multiply<float>(cublasSgemmStridedBatched_64, settings, call)
                     : multiply<double>(cublasDgemmStridedBatched_64, settings, call),

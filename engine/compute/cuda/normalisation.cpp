@@ -12,7 +12,7 @@ namespace {
 
 using kernels::BatchNormTensors;
 
-TensorType around(const Array& x, int axis) {
+ValueType around(const Array& x, int axis) {
   const AxisSplit split(x.shape, axis);
   return {x.element, {split.outer, split.size, split.inner, 1}};
 }
@@ -51,7 +51,7 @@ bool cudnnBatchNormGradient(Gpu& gpu, const BatchNormTensors& in, const Array& d
 }
 
 bool cudnnLrn(Gpu& gpu, const CrossMapLrn& lrn, const Array& x, const Array& y) {
-  const TensorType type = around(x, 1);
+  const ValueType type = around(x, 1);
   if (!suitsCudnn(lrn, type.shape)) return false;
   const Blend blend(x.element);
   const TensorDescriptor image = describeTensor(type);
@@ -62,7 +62,7 @@ bool cudnnLrn(Gpu& gpu, const CrossMapLrn& lrn, const Array& x, const Array& y) 
 }
 
 bool cudnnLrnGradient(Gpu& gpu, const kernels::LrnTensors& in, const Array& dx) {
-  const TensorType type = around(dx, 1);
+  const ValueType type = around(dx, 1);
   if (!suitsCudnn(in.settings, type.shape)) return false;
   const Blend blend(dx.element);
   const TensorDescriptor image = describeTensor(type);
@@ -74,7 +74,7 @@ bool cudnnLrnGradient(Gpu& gpu, const kernels::LrnTensors& in, const Array& dx) 
 }
 
 bool cudnnSoftmax(Gpu& gpu, const Softmax& settings, const Array& x, const Array& y) {
-  const TensorType type = around(x, settings.axis);
+  const ValueType type = around(x, settings.axis);
   if (!fitsCudnn(type.shape)) return false;
   const Blend blend(x.element);
   const TensorDescriptor image = describeTensor(type);
@@ -86,7 +86,7 @@ bool cudnnSoftmax(Gpu& gpu, const Softmax& settings, const Array& x, const Array
 }
 
 void composeSoftmax(Stream& stream, const Softmax& settings, const Array& x, const Array& y) {
-  TensorType lines = x;
+  ValueType lines = x;
   lines.shape[settings.axis] = 1;
   const Array perLine = stream.allocate(lines);
   kernels::reduce(stream, {ReduceFunction::Max, {settings.axis}}, x, perLine);
@@ -101,7 +101,7 @@ void composeSoftmax(Stream& stream, const Softmax& settings, const Array& x, con
 
 }  // namespace
 
-void compute(const BatchNorm& settings, const Call& call) {
+void compute(const BatchNorm& settings, const LibraryCall& call) {
   const bool measures = settings.batchStatistics;
   const BatchNormTensors in{.settings = settings,
                             .x = call.operands[0],
@@ -115,7 +115,7 @@ void compute(const BatchNorm& settings, const Call& call) {
   }
 }
 
-void compute(const BatchNormGradient& settings, const Call& call) {
+void compute(const BatchNormGradient& settings, const LibraryCall& call) {
   const BatchNormTensors in{.settings = settings.norm,
                             .x = call.operands[0],
                             .weight = call.operands[2],
@@ -126,13 +126,13 @@ void compute(const BatchNormGradient& settings, const Call& call) {
   }
 }
 
-void compute(const CrossMapLrn& settings, const Call& call) {
+void compute(const CrossMapLrn& settings, const LibraryCall& call) {
   if (!cudnnLrn(call.gpu, settings, call.operands[0], call.results[0])) {
     kernels::lrn(call.gpu.stream(), settings, call.operands[0], call.results[0]);
   }
 }
 
-void compute(const CrossMapLrnGradient& settings, const Call& call) {
+void compute(const CrossMapLrnGradient& settings, const LibraryCall& call) {
   const kernels::LrnTensors in{.settings = settings.lrn,
                                .x = call.operands[0],
                                .y = call.operands[1],
@@ -142,7 +142,7 @@ void compute(const CrossMapLrnGradient& settings, const Call& call) {
   }
 }
 
-void compute(const Softmax& settings, const Call& call) {
+void compute(const Softmax& settings, const LibraryCall& call) {
   if (!cudnnSoftmax(call.gpu, settings, call.operands[0], call.results[0])) {
     composeSoftmax(call.gpu.stream(), settings, call.operands[0], call.results[0]);
   }

@@ -14,7 +14,7 @@ bool cudnnPool(Gpu& gpu, const Pool& pool, const Array& x, const Array& y) {
                   "cudnnPoolingForward");
 }
 
-bool cudnnAverageGradient(const Pool& pool, const Call& call) {
+bool cudnnAverageGradient(const Pool& pool, const LibraryCall& call) {
   const Array& x = call.operands[0];
   const Array& dy = call.operands[1];
   if (!suitsCudnn(pool, x.shape, dy.shape)) return false;
@@ -31,7 +31,7 @@ bool cudnnAverageGradient(const Pool& pool, const Call& call) {
 
 }  // namespace
 
-void compute(const Pool& settings, const Call& call) {
+void compute(const Pool& settings, const LibraryCall& call) {
   const Array& x = call.operands[0];
   const Array& y = call.results[0];
   if (!cudnnPool(call.gpu, settings, x, y)) {
@@ -41,7 +41,7 @@ void compute(const Pool& settings, const Call& call) {
   }
 }
 
-void compute(const PoolGradient& settings, const Call& call) {
+void compute(const PoolGradient& settings, const LibraryCall& call) {
   const Pool& pool = settings.pool;
   Stream& stream = call.gpu.stream();
   const Array& dy = call.operands[1];

@@ -26,7 +26,7 @@ public:
 
   /// Uninitialised, and not to outlive the stream. Throws MemoryError.
   std::shared_ptr<void> allocate(size_t bytes);
-  Array allocate(const TensorType& type) { return {type, allocate(type.bytes())}; }
+  Array allocate(const ValueType& type) { return {type, allocate(type.bytes())}; }
   uint64_t freeBytes() const;
 
   void fillWithZeros(const Array& array);

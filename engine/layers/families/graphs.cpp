@@ -5,7 +5,6 @@
 #include <map>
 #include <unordered_map>
 #include "engine/layers/families/layer.h"
-#include "engine/memory/inventory.h"
 
 namespace wick::layers {
 

@@ -170,10 +170,4 @@ Var Aliasing::current(Var tensor) {
   return seen;
 }
 
-std::unordered_map<ValueId, ValueId> Aliasing::memories() const {
-  std::unordered_map<ValueId, ValueId> result;
-  for (const auto& [value, handle] : handles_) result.emplace(value, handle.root);
-  return result;
-}
-
 }  // namespace wick::layers

@@ -25,9 +25,6 @@ public:
   bool anyOverwritten() const { return !blocks_.empty(); }
   bool isContiguous(compute::Var tensor) const { return handleOf(tensor.id()).contiguous; }
 
-  /// For every value that is not the first in its memory, that first one.
-  std::unordered_map<compute::ValueId, compute::ValueId> memories() const;
-
 private:
   /// A place is a part of a memory, named by the first value that viewed it.
   struct Handle {

@@ -102,7 +102,6 @@ Var Call::viewOf(Var base, Var view) {
 
 Var Call::overwrite(Var target, Var result) {
   shared_ = result;
-  tracer_.trace_.calls[index_].inPlace = true;
   tracer_.aliasing_.overwrite(target, result);
   return result;
 }

@@ -22,13 +22,13 @@ bool narrow(InputDomain& domain, const InputDomain& need) {
 }
 
 template <typename... Kinds>
-bool isAnyOf(const Primitive& primitive) {
+bool holdsOneOf(const Primitive& primitive) {
   return (std::holds_alternative<Kinds>(primitive) || ...);
 }
 
 /// Whether the result is in `domain` if all the operands are.
 bool keeps(const Primitive& primitive, const InputDomain& domain) {
-  if (isAnyOf<Identity, Reshape, Slice, Permute, Broadcast, Concatenate>(primitive)) return true;
+  if (holdsOneOf<Identity, Reshape, Slice, Permute, Broadcast, Concatenate>(primitive)) return true;
   if (const auto* conversion = std::get_if<Convert>(&primitive)) return conversion->offset == 0;
   if (domain.kind == InputDomain::Kind::Indices) return false;
   if (const auto* unary = std::get_if<Unary>(&primitive)) {
@@ -39,7 +39,7 @@ bool keeps(const Primitive& primitive, const InputDomain& domain) {
   if (const auto* binary = std::get_if<Binary>(&primitive)) {
     return binary->function != BinaryFunction::Subtract;
   }
-  return isAnyOf<Pool, Reduce, Pad>(primitive);
+  return holdsOneOf<Pool, Reduce, Pad>(primitive);
 }
 
 }  // namespace

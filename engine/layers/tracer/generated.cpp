@@ -15,7 +15,7 @@ void fill(void* destination, int64_t count, const Function& element) {
 }  // namespace
 
 Var generated(Program& program, Shape shape, std::function<double(int64_t)> element) {
-  Loader load = [element = std::move(element)](const TensorType& type, void* destination) {
+  Loader load = [element = std::move(element)](const ValueType& type, void* destination) {
     if (type.element == Element::Float) {
       fill<float>(destination, type.count(), element);
     } else {
@@ -26,7 +26,7 @@ Var generated(Program& program, Shape shape, std::function<double(int64_t)> elem
 }
 
 Var generatedIndices(Program& program, Shape shape, std::function<int64_t(int64_t)> element) {
-  Loader load = [element = std::move(element)](const TensorType& type, void* destination) {
+  Loader load = [element = std::move(element)](const ValueType& type, void* destination) {
     fill<int64_t>(destination, type.count(), element);
   };
   return program.indexLeaf(std::move(shape), {LeafKind::Constant, std::move(load)});

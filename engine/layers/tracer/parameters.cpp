@@ -1,7 +1,5 @@
 #include "engine/layers/tracer/parameters.h"
 
-#include "engine/memory/inventory.h"
-
 namespace wick::layers {
 
 namespace {
@@ -35,23 +33,16 @@ private:
   }
 
   std::vector<Value> childrenOf(NodeId module, const ClassInfo& info) const {
-    if (info.id == "nn.LanguageModel@torch-rnn") return {graph_.field(module, "net")};
-    if (info.id == "nn.LanguageModel@neuraltalk2") {
-      return {graph_.field(module, "core"), graph_.field(module, "lookup_table")};
-    }
-    if (info.id == "nn.PartialLinear") return {graph_.field(module, "network")};
-    // The child's weight is derived from the decorator's own parameters.
-    if (info.id == "nn.WeightNorm") return {};
-
-    const Value modules = graph_.field(module, "modules");
-    std::vector<Value> children = graph_.array(modules.id());
-    if (modules.isNil() && info.isA("nn.gModule")) {
-      for (const NodeId data : graphNodeData(graph_, module)) {
-        children.push_back(graph_.field(data, "module"));
+    std::vector<Value> children;
+    if (info.parameterChildren) {
+      for (const std::string_view field : *info.parameterChildren) {
+        children.push_back(graph_.field(module, field));
       }
+      return children;
     }
+    children = listedChildren(graph_, module, info);
     if (children.empty()) return children;
-    if (info.id == "nn.DataParallelTable" || info.id == "nn.DataParallel") children.resize(1);
+    if (info.is(Trait::ParallelWrapper)) children.resize(1);
     if (const auto count = clones_.find(module); count != clones_.end()) {
       children.resize(std::max(children.size(), count->second), Value(children.front()));
     }

@@ -32,7 +32,7 @@ Var TensorLeaves::leafOf(const Settings& module, std::string_view field) {
   if (leaf) return leaf;
 
   checkExpansion(view);
-  Loader load = [graph = trace_.graph, view](const compute::TensorType& type, void* destination) {
+  Loader load = [graph = trace_.graph, view](const compute::ValueType& type, void* destination) {
     const Scalar scalar = type.element == Element::Float ? Scalar::Float : Scalar::Double;
     readElements(*graph, view, 0, view.count(), scalar, destination);
   };

@@ -20,7 +20,7 @@ constexpr size_t maxSteps = 100'000'000;
 /// function that returns the input.
 bool hasOwnForward(const Graph& graph, NodeId module, const ClassInfo& info) {
   return graph.function(graph.field(module, "updateOutput").id()) != nullptr &&
-         info.id != "nn.Copy";
+         !info.is(Trait::TypedCopy);
 }
 
 }  // namespace
@@ -37,7 +37,6 @@ void Tracer::traceModel(NodeId model) {
   } catch (const ShapeError& error) {
     fail(error.what(), {.fault = Fault::BadInput});
   }
-  trace_.memories = aliasing_.memories();
 }
 
 void Tracer::recordParameters(NodeId model) {

@@ -94,8 +94,10 @@ private:
     const ModuleIndex after = c_.pairs[pair].after;
     const Children ours = childrenOf(c_.before, before);
     const Children theirs = childrenOf(c_.after, after);
-    const bool wrapsOurs = isParallelWrapper(*c_.before.modules()[before].info) && !ours.empty();
-    const bool wrapsTheirs = isParallelWrapper(*c_.after.modules()[after].info) && !theirs.empty();
+    const bool wrapsOurs =
+        c_.before.modules()[before].info->is(Trait::ParallelWrapper) && !ours.empty();
+    const bool wrapsTheirs =
+        c_.after.modules()[after].info->is(Trait::ParallelWrapper) && !theirs.empty();
     const size_t firstNew = pending_.size();
     std::vector<size_t> children;
     if (wrapsOurs != wrapsTheirs) {
@@ -131,7 +133,7 @@ private:
       spend();
       addTensors(inventory, module, true, tensors);
       Children children = childrenOf(inventory, module);
-      if (isParallelWrapper(*inventory.modules()[module].info) && !children.empty())
+      if (inventory.modules()[module].info->is(Trait::ParallelWrapper) && !children.empty())
         children.resize(1);
       for (size_t i = children.size(); i-- > 0;) pending.push_back(children[i].second);
     }

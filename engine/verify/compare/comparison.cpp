@@ -32,10 +32,6 @@ std::string Comparison::describe(std::string_view field, const ChangedSetting& c
                      describeValue(after.graph(), change.is));
 }
 
-bool isParallelWrapper(const ClassInfo& info) {
-  return info.id == "nn.DataParallelTable" || info.id == "nn.DataParallel" || info.id == "nn.GPU";
-}
-
 bool isSameScalar(Value a, Value b) {
   if (a.kind() != b.kind()) return false;
   if (a.isString()) return a.text() == b.text();

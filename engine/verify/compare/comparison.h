@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 #include "engine/verify/verification.h"
 
 namespace wick {
@@ -66,9 +66,6 @@ struct Comparison {
   /// "kW was 2 and is 3".
   std::string describe(std::string_view field, const ChangedSetting& change) const;
 };
-
-/// Whether the class only places its first child on one or more GPUs.
-bool isParallelWrapper(const ClassInfo& info);
 
 /// For values of different graphs that are not nodes. Every NaN equals every other.
 bool isSameScalar(Value a, Value b);

@@ -30,7 +30,7 @@ Fields fieldsOf(const Graph& ours, NodeId before, const Graph& theirs, NodeId af
 /// Wick never runs such a function, so a run cannot show what losing or changing it does.
 void compareFunctions(Comparison& c, ModuleIndex before, const Fields& fields) {
   // nn.Copy gives itself functions that only skip a needless copy.
-  if (c.before.modules()[before].info->id == "nn.Copy") return;
+  if (c.before.modules()[before].info->is(Trait::TypedCopy)) return;
   for (const auto& [name, values] : fields) {
     if (std::ranges::find(passes, name) == passes.end()) continue;
     const Function* ours = c.before.graph().function(values.was.id());

@@ -1,4 +1,4 @@
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 
 #include <fmt/format.h>
 
@@ -58,21 +58,6 @@ Outcome followTies(const ViewPairs& pairs, const TieNames& from, const TieNames&
     }
   }
   return outcome;
-}
-
-/// The view of a parameter's gradient, if that has elements.
-std::optional<ViewIndex> gradientOf(const Inventory& inventory, ViewIndex parameter) {
-  const View& view = inventory.views()[parameter];
-  const Graph& graph = inventory.graph();
-  for (const ParameterFields& fields : inventory.modules()[view.module].info->parameters) {
-    if (fields.value != keyOf(graph, view.slot).text()) continue;
-    for (const View& other : inventory.viewsIn(view.module)) {
-      const Tensor* tensor = graph.tensor(other.node);
-      if (tensor && !tensor->isEmpty() && keyOf(graph, other.slot).text() == fields.gradient)
-        return inventory.indexOf(other);
-    }
-  }
-  return std::nullopt;
 }
 
 void compareRole(Comparison& c, Role role, const ViewPairs& pairs) {
@@ -145,9 +130,11 @@ void compareTies(Comparison& comparison) {
         comparison.after.views()[first.second].role != Role::Parameter)
       continue;
     pairs[Role::Parameter].push_back(first);
-    const std::optional<ViewIndex> ours = gradientOf(comparison.before, first.first);
-    const std::optional<ViewIndex> theirs = gradientOf(comparison.after, first.second);
-    if (ours && theirs) pairs[Role::Gradient].emplace_back(*ours, *theirs);
+    const View* ours = comparison.before.gradientOf(view);
+    const View* theirs = comparison.after.gradientOf(comparison.after.views()[first.second]);
+    if (ours && theirs)
+      pairs[Role::Gradient].emplace_back(comparison.before.indexOf(*ours),
+                                         comparison.after.indexOf(*theirs));
   }
   // Gradients may overlap only because a tool pointed them all at one scratch storage. Their ties
   // matter where those of their parameters do.
@@ -156,8 +143,8 @@ void compareTies(Comparison& comparison) {
   for (const auto& [ours, theirs] : pairs[Role::Parameter]) {
     if (parameterTies.of(ours) == ours) continue;
     for (const ViewIndex tied : {ours, parameterTies.of(ours)}) {
-      if (const auto gradient = gradientOf(comparison.before, tied))
-        ofTiedParameters.insert(*gradient);
+      if (const View* gradient = comparison.before.gradientOf(comparison.before.views()[tied]))
+        ofTiedParameters.insert(comparison.before.indexOf(*gradient));
     }
   }
   std::erase_if(pairs[Role::Gradient],

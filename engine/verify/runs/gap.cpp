@@ -69,8 +69,8 @@ Gap measureGap(std::span<const HostTensor* const> first,
   int64_t firstDone = 0;
   int64_t secondDone = 0;
   while (!first.empty() && !second.empty()) {
-    const compute::TensorType& a = first[0]->type;
-    const compute::TensorType& b = second[0]->type;
+    const compute::ValueType& a = first[0]->type;
+    const compute::ValueType& b = second[0]->type;
     const int64_t count = std::min(a.count() - firstDone, b.count() - secondDone);
     withElements(a.element, first[0]->bytes.data(), [&](const auto* x) {
       withElements(b.element, second[0]->bytes.data(),

@@ -73,7 +73,7 @@ private:
   /// as drawn, as bound, and its gradient in either model.
   void checkInputFits(const layers::Types& input) const {
     uint64_t room = memoryCap_ / (4 * sizeof(double));
-    for (const compute::TensorType& type : input.flatten()) {
+    for (const compute::ValueType& type : input.flatten()) {
       const auto count = static_cast<uint64_t>(type.count());
       if (count > room) {
         throw LimitError(fmt::format("the inferred input, {}, is too large; pass one with --shape",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/compute/device.h"
-#include "engine/verify/input.h"
+#include "engine/run/input.h"
 #include "engine/verify/runs/counterparts.h"
 
 namespace wick {

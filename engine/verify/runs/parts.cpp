@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "engine/compute/device.h"
-#include "engine/verify/run_model.h"
+#include "engine/run/run_model.h"
 #include "engine/verify/runs/pair_run.h"
 
 namespace wick {
@@ -31,8 +31,8 @@ std::vector<bool> findRunnable(const Inventory& inventory) {
 
 /// Whether children that the class's layer does not call are mere replicas or helpers.
 bool keepsSpareChildren(const ClassInfo& info) {
-  return isParallelWrapper(info) || info.id == "nn.MapTable" ||
-         info.name == "nn.InstanceNormalization" || info.name.starts_with("cudnn.");
+  return info.is(Trait::ParallelWrapper) || info.is(Trait::MapsOneChild) ||
+         info.is(Trait::SpareChildren);
 }
 
 class PartRunner {
@@ -129,7 +129,7 @@ private:
       reason = error.what();
     } catch (const LimitError& error) {
       reason = error.what();
-    } catch (const compute::DeviceError& error) {
+    } catch (const DeviceError& error) {
       reason = error.what();
     }
     c_.skip(pair.before, reason);

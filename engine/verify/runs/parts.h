@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/run/input.h"
 #include "engine/verify/compare/comparison.h"
-#include "engine/verify/input.h"
 
 namespace wick {
 

@@ -25,7 +25,7 @@ struct PassSettings {
 
 /// What one forward and backward pass gave. A gradient that does not flow is zeros.
 struct Pass {
-  struct Call {
+  struct CallSketches {
     std::vector<compute::HostTensor> outputs;
     std::vector<compute::HostTensor> inputGradients;
   };
@@ -37,7 +37,7 @@ struct Pass {
   /// same whether the file's gradients are tied, untied or stripped.
   std::map<std::pair<NodeId, NodeId>, compute::HostTensor> parameterGradients;
   /// One for each of the trace's calls, if sketches were asked for.
-  std::vector<Call> calls;
+  std::vector<CallSketches> calls;
 };
 
 Pass runPass(compute::Backend& backend, const Graph& graph, NodeId module,

@@ -69,14 +69,14 @@ bool compareShapes(Comparison& comparison, const Counterparts& counterparts, con
 std::optional<layers::Types> findTellingSize(const Comparison& comparison,
                                              const Counterparts& counterparts,
                                              const ModulePair& pair, const layers::Types& input) {
-  const std::vector<compute::TensorType> tensors = input.flatten();
+  const std::vector<compute::ValueType> tensors = input.flatten();
   if (std::none_of(tensors.begin(), tensors.end(),
                    [](const auto& tensor) { return tensor.shape.size() >= 4; })) {
     return std::nullopt;
   }
   const layers::TraceOptions options{.progress = comparison.progress};
   for (const int64_t change : {0, 1, -1, 2, -2, 3, 4, -4, 5, 6, 7, 8, 16}) {
-    layers::Types resized = input.map([&](compute::TensorType type) {
+    layers::Types resized = input.map([&](compute::ValueType type) {
       for (size_t axis = 2; type.shape.size() >= 4 && axis < type.shape.size(); ++axis) {
         type.shape[axis] = std::max<int64_t>(1, type.shape[axis] + change);
       }

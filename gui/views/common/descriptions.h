@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 
 class QLabel;
 

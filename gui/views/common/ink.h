@@ -5,7 +5,7 @@
 #include <QFontMetrics>
 #include <QRectF>
 
-#include "engine/memory/accounting.h"
+#include "engine/model/accounting.h"
 
 class QPainter;
 class QWidget;

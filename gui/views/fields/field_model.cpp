@@ -3,7 +3,7 @@
 #include <QColor>
 
 #include "engine/graph/path.h"
-#include "engine/inspect/fields.h"
+#include "engine/views/fields.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
 #include "gui/views/common/descriptions.h"

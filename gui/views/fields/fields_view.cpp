@@ -10,8 +10,8 @@
 #include <QTreeView>
 
 #include "engine/graph/path.h"
-#include "engine/inspect/fields.h"
-#include "engine/inspect/names.h"
+#include "engine/views/fields.h"
+#include "engine/views/names.h"
 #include "gui/core/text.h"
 #include "gui/views/common/breadcrumbs.h"
 #include "gui/views/common/ink.h"

@@ -33,8 +33,8 @@ public:
 
   void paint() {
     forVisibleBoxes(true, &GraphPainter::paintFrame);
-    for (size_t i = 0; i < scene_.flow.edges.size(); ++i) paintEdge(i);
-    for (size_t i = 0; i < scene_.flow.ties.size(); ++i) paintTie(i);
+    for (size_t i = 0; i < scene_.diagram.edges.size(); ++i) paintEdge(i);
+    for (size_t i = 0; i < scene_.diagram.ties.size(); ++i) paintTie(i);
     if (detailed_) forVisibleBoxes(true, &GraphPainter::paintFrameTitle);
     forVisibleBoxes(false, &GraphPainter::paintBox);
     if (selected_ == noBox) return;
@@ -46,14 +46,16 @@ public:
   }
 
 private:
-  bool isFrame(BoxIndex box) const { return scene_.flow.boxes[box].kind == FlowBox::Kind::Frame; }
+  bool isFrame(BoxIndex box) const {
+    return scene_.diagram.boxes[box].kind == DiagramBox::Kind::Frame;
+  }
 
   bool isVisible(const Route& route) const {
     return exposed_.intersects(route.curve.boundingRect().adjusted(-1, -1, 1, 1));
   }
 
   void forVisibleBoxes(bool frames, void (GraphPainter::*paintOne)(BoxIndex)) {
-    for (BoxIndex box = 0; box < scene_.flow.boxes.size(); ++box) {
+    for (BoxIndex box = 0; box < scene_.diagram.boxes.size(); ++box) {
       if (isFrame(box) == frames && exposed_.intersects(scene_.layout.boxes[box])) {
         (this->*paintOne)(box);
       }
@@ -62,7 +64,7 @@ private:
 
   QColor frameColor(BoxIndex box) const {
     bool odd = false;
-    for (; box != noBox; box = scene_.flow.boxes[box].frame) odd = !odd;
+    for (; box != noBox; box = scene_.diagram.boxes[box].frame) odd = !odd;
     return ink_.shade(odd ? 0.012 : 0.045);
   }
 
@@ -94,14 +96,14 @@ private:
   }
 
   void paintEdge(size_t index) {
-    const FlowEdge& edge = scene_.flow.edges[index];
+    const DiagramEdge& edge = scene_.diagram.edges[index];
     const Route& route = scene_.layout.edges[index];
     if (!isVisible(route)) return;
     const bool marked = edge.from == selected_ || edge.to == selected_;
     const QColor color = marked ? ink_.accent : ink_.shade(0.52);
     QPen pen(color, marked ? 1.8 : 1.1);
-    if (detailed_ && edge.kind == FlowEdge::Kind::Assumed) pen.setDashPattern({1, 2.5});
-    if (detailed_ && edge.kind == FlowEdge::Kind::Feedback) pen.setDashPattern({7, 4});
+    if (detailed_ && edge.kind == DiagramEdge::Kind::Assumed) pen.setDashPattern({1, 2.5});
+    if (detailed_ && edge.kind == DiagramEdge::Kind::Feedback) pen.setDashPattern({7, 4});
     painter_.strokePath(pathOf(route), pen);
     if (!detailed_) return;
 
@@ -121,7 +123,7 @@ private:
   }
 
   void paintTie(size_t index) {
-    const FlowTie& tie = scene_.flow.ties[index];
+    const DiagramTie& tie = scene_.diagram.ties[index];
     const Route& route = scene_.layout.ties[index];
     if (!isVisible(route)) return;
     const QColor color = roleColor(Role::Parameter);
@@ -135,9 +137,10 @@ private:
   }
 
   void paintBox(BoxIndex index) {
-    const FlowBox& box = scene_.flow.boxes[index];
+    const DiagramBox& box = scene_.diagram.boxes[index];
     const QRectF rect = scene_.layout.boxes[index];
-    const bool isModule = box.kind == FlowBox::Kind::Layer || box.kind == FlowBox::Kind::Folded;
+    const bool isModule =
+        box.kind == DiagramBox::Kind::Layer || box.kind == DiagramBox::Kind::Folded;
     const QColor band = box.hasParameters ? roleColor(Role::Parameter)
                         : isModule        ? ink_.shade(detailed_ ? 0.13 : 0.3)
                                           : ink_.base;
@@ -148,7 +151,7 @@ private:
     const double corner = isModule ? radius : scene_.titleHeight / 2;
     painter_.setPen(outline);
     painter_.setBrush(ink_.base);
-    if (box.kind == FlowBox::Kind::Folded) {
+    if (box.kind == DiagramBox::Kind::Folded) {
       painter_.drawRoundedRect(edge.translated(3, 3), corner, corner);
     }
     painter_.setBrush(band);
@@ -166,7 +169,7 @@ private:
   void paintBoxText(BoxIndex box, const QColor& titleColor) {
     const BoxText& text = scene_.texts[box];
     QRectF line = scene_.titleRect(box).adjusted(boxPadding, 0, -boxPadding, 0);
-    const bool folded = scene_.flow.boxes[box].kind == FlowBox::Kind::Folded;
+    const bool folded = scene_.diagram.boxes[box].kind == DiagramBox::Kind::Folded;
     if (folded) paintFoldSign(box, titleColor);
     paintText(painter_, line.adjusted(folded ? foldSignWidth : 0, 0, 0, 0), text.title,
               {ink_.font, titleColor, folded ? Qt::AlignLeft : Qt::AlignHCenter});

@@ -10,9 +10,9 @@ namespace {
 
 constexpr double widestText = 230;
 
-std::vector<PlanTag> tagsFor(const FlowBox& box, const BoxPlan& plan) {
-  if (box.kind == FlowBox::Kind::Frame || plan.buffers == 0) return {};
-  if (box.kind == FlowBox::Kind::Folded) {
+std::vector<PlanTag> tagsFor(const DiagramBox& box, const BoxPlan& plan) {
+  if (box.kind == DiagramBox::Kind::Frame || plan.buffers == 0) return {};
+  if (box.kind == DiagramBox::Kind::Folded) {
     return {
         {QObject::tr("%1 of %2 shareable").arg(countText(plan.shareable), countText(plan.buffers)),
          plan.shareable > 0}};
@@ -26,16 +26,16 @@ std::vector<PlanTag> tagsFor(const FlowBox& box, const BoxPlan& plan) {
   return tags;
 }
 
-QSizeF measure(const FlowBox& box, const BoxText& text, const Ink& ink, double titleHeight) {
+QSizeF measure(const DiagramBox& box, const BoxText& text, const Ink& ink, double titleHeight) {
   const auto width = [](const QFont& font, const QString& line) {
     return std::min(textWidth(font, line), widestText);
   };
-  if (box.kind == FlowBox::Kind::Frame) {
+  if (box.kind == DiagramBox::Kind::Frame) {
     return {width(ink.small, text.title) + foldSignWidth, titleHeight};
   }
   double tags = -4;
   for (const PlanTag& tag : text.tags) tags += tagWidth(tag.text, ink) + 4;
-  const double sign = box.kind == FlowBox::Kind::Folded ? foldSignWidth : 0;
+  const double sign = box.kind == DiagramBox::Kind::Folded ? foldSignWidth : 0;
   const double widest = std::max({width(ink.font, text.title) + sign, width(ink.small, text.detail),
                                   width(ink.small, text.shape), tags, 36.0});
   const int lines = int{!text.detail.isEmpty()} + int{!text.shape.isEmpty()};
@@ -57,8 +57,8 @@ QRectF GraphScene::titleRect(BoxIndex box) const {
 }
 
 QRectF GraphScene::foldRect(BoxIndex box) const {
-  const FlowBox::Kind kind = flow.boxes[box].kind;
-  if (kind != FlowBox::Kind::Frame && kind != FlowBox::Kind::Folded) return {};
+  const DiagramBox::Kind kind = diagram.boxes[box].kind;
+  if (kind != DiagramBox::Kind::Frame && kind != DiagramBox::Kind::Folded) return {};
   return {layout.boxes[box].topLeft(), QSizeF(boxPadding + foldSignWidth, titleHeight)};
 }
 
@@ -79,8 +79,8 @@ QStringList GraphScene::verdicts(BoxIndex box) const {
 
 QString GraphScene::describe(BoxIndex box) const {
   if (box == noBox) return {};
-  const FlowBox& entry = flow.boxes[box];
-  if (entry.kind == FlowBox::Kind::Port || entry.kind == FlowBox::Kind::Omitted) {
+  const DiagramBox& entry = diagram.boxes[box];
+  if (entry.kind == DiagramBox::Kind::Port || entry.kind == DiagramBox::Kind::Omitted) {
     return (texts[box].title + ' ' + texts[box].shape).trimmed();
   }
   const Inventory& inventory = snapshot->inventory;
@@ -90,9 +90,9 @@ QString GraphScene::describe(BoxIndex box) const {
   if (bytes.total() > 0) lines << QObject::tr("Owns %1").arg(bytesText(bytes.total()));
   constexpr int mostTies = 4;
   int ties = 0;
-  for (const FlowTie& tie : flow.ties) {
+  for (const DiagramTie& tie : diagram.ties) {
     if ((tie.first != box && tie.second != box) || ++ties > mostTies) continue;
-    const ModuleIndex other = flow.boxes[tie.first == box ? tie.second : tie.first].module;
+    const ModuleIndex other = diagram.boxes[tie.first == box ? tie.second : tie.first].module;
     lines << QObject::tr("Tied to %1: %2")
                  .arg(toQt(inventory.pathOf(inventory.modules()[other].node)), toQt(tie.fields));
   }
@@ -105,19 +105,19 @@ GraphScene makeGraphScene(SnapshotPtr snapshot, const GraphQuery& query, const I
   GraphScene scene{
       .snapshot = std::move(snapshot), .model = query.model, .titleHeight = ink.lineHeight + 7};
   const Inventory& inventory = scene.snapshot->inventory;
-  scene.flow = describeFlow(inventory, query.model, query.options,
-                            query.shapes != nullptr ? *query.shapes : noShapes, progress);
-  if (query.plan != nullptr) scene.plans = planBoxes(inventory, scene.flow, *query.plan);
+  scene.diagram = describeDiagram(inventory, query.model, query.options,
+                                  query.shapes != nullptr ? *query.shapes : noShapes, progress);
+  if (query.plan != nullptr) scene.plans = planBoxes(inventory, scene.diagram, *query.plan);
 
   std::vector<QSizeF> sizes;
-  for (size_t i = 0; i < scene.flow.boxes.size(); ++i) {
-    const FlowBox& box = scene.flow.boxes[i];
+  for (size_t i = 0; i < scene.diagram.boxes.size(); ++i) {
+    const DiagramBox& box = scene.diagram.boxes[i];
     BoxText text{toQt(box.title), typeset(box.detail), typeset(box.shape)};
     if (!scene.plans.empty()) text.tags = tagsFor(box, scene.plans[i]);
     sizes.push_back(measure(box, text, ink, scene.titleHeight));
     scene.texts.push_back(std::move(text));
   }
-  scene.layout = layOutFlow(scene.flow, sizes, progress);
+  scene.layout = layOutDiagram(scene.diagram, sizes, progress);
   return scene;
 }
 

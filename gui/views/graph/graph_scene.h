@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "engine/inspect/flow_plan.h"
+#include "engine/views/diagram_plan.h"
 #include "gui/core/snapshot.h"
 #include "gui/views/common/ink.h"
 #include "gui/views/graph/layered_layout.h"
@@ -27,7 +27,7 @@ struct BoxText {
 struct GraphScene {
   SnapshotPtr snapshot;
   ModuleIndex model = noModule;
-  Flow flow;
+  Diagram diagram;
   std::vector<BoxText> texts;
   /// Empty without the overlay.
   std::vector<BoxPlan> plans;
@@ -52,7 +52,7 @@ inline constexpr double foldSignWidth = 14;
 
 struct GraphQuery {
   ModuleIndex model = noModule;
-  FlowOptions options;
+  DiagramOptions options;
   /// Either may be null.
   const CallShapes* shapes = nullptr;
   const SharingPlan* plan = nullptr;

@@ -6,8 +6,8 @@
 #include <QPainter>
 #include <QToolButton>
 
-#include "engine/inspect/names.h"
-#include "engine/inspect/shapes.h"
+#include "engine/views/names.h"
+#include "engine/views/shapes.h"
 #include "gui/core/text.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/common/descriptions.h"
@@ -43,9 +43,9 @@ QString planNote(const SharingPlan& plan) {
 /// Where to centre a screen of the given size to see the most of a graph's first layers.
 double middleOfTop(const GraphScene& scene, QSizeF screen) {
   std::vector<double> middles;
-  for (BoxIndex box = 0; box < scene.flow.boxes.size(); ++box) {
+  for (BoxIndex box = 0; box < scene.diagram.boxes.size(); ++box) {
     const QRectF& rect = scene.layout.boxes[box];
-    if (scene.flow.boxes[box].kind != FlowBox::Kind::Frame && rect.top() < screen.height())
+    if (scene.diagram.boxes[box].kind != DiagramBox::Kind::Frame && rect.top() < screen.height())
       middles.push_back(rect.center().x());
   }
   std::sort(middles.begin(), middles.end());
@@ -58,20 +58,22 @@ double middleOfTop(const GraphScene& scene, QSizeF screen) {
   return best;
 }
 
-QString flowNote(const Flow& flow, const ModelShapes& shapes) {
+QString flowNote(const Diagram& diagram, const ModelShapes& shapes) {
   QStringList notes{sentence(shapes.note)};
-  if (shapes.calls.empty() && std::any_of(flow.boxes.begin(), flow.boxes.end(),
-                                          [](const FlowBox& box) { return !box.shape.empty(); })) {
+  if (shapes.calls.empty() &&
+      std::any_of(diagram.boxes.begin(), diagram.boxes.end(),
+                  [](const DiagramBox& box) { return !box.shape.empty(); })) {
     notes << GraphView::tr("Shapes are those of the saved outputs.");
   }
-  const auto has = [&](FlowEdge::Kind kind) {
-    return std::any_of(flow.edges.begin(), flow.edges.end(),
-                       [kind](const FlowEdge& edge) { return edge.kind == kind; });
+  const auto has = [&](DiagramEdge::Kind kind) {
+    return std::any_of(diagram.edges.begin(), diagram.edges.end(),
+                       [kind](const DiagramEdge& edge) { return edge.kind == kind; });
   };
-  if (!flow.ties.empty()) notes << GraphView::tr("Blue dashes are ties.");
-  if (has(FlowEdge::Kind::Feedback)) notes << GraphView::tr("Long dashes lead to the next step.");
-  if (has(FlowEdge::Kind::Assumed)) notes << GraphView::tr("Dotted wiring is assumed.");
-  if (flow.truncated) notes << GraphView::tr("Too large to draw whole: fold some containers.");
+  if (!diagram.ties.empty()) notes << GraphView::tr("Blue dashes are ties.");
+  if (has(DiagramEdge::Kind::Feedback))
+    notes << GraphView::tr("Long dashes lead to the next step.");
+  if (has(DiagramEdge::Kind::Assumed)) notes << GraphView::tr("Dotted wiring is assumed.");
+  if (diagram.truncated) notes << GraphView::tr("Too large to draw whole: fold some containers.");
   return notes.join(' ');
 }
 
@@ -88,7 +90,7 @@ GraphView::GraphView(Selection* selection, QWidget* parent)
   const auto paint = [this](QPainter& painter, const QRectF& exposed) {
     paintGraph(painter, *scene_, exposed, Ink(*this), current_);
   };
-  canvas_ = new Canvas(tr("Data flow"),
+  canvas_ = new Canvas(tr("Data diagram"),
                        {.paint = paint,
                         .tip = [this](QPointF at) { return scene_->describe(scene_->boxAt(at)); },
                         .key = [this](int key) { return handleKey(key); }});
@@ -140,7 +142,7 @@ void GraphView::makeControls() {
     connect(addButton(text, tip), &QToolButton::clicked, this, action);
   };
   add(tr("Fold"), tr("Fold every container in the model"), [this] { foldTo(1); });
-  add(tr("Unfold"), tr("Unfold every container"), [this] { foldTo(Flow::mostLevels); });
+  add(tr("Unfold"), tr("Unfold every container"), [this] { foldTo(Diagram::mostLevels); });
   add("−", tr("Zoom out"), [this] { canvas_->zoomBy(-1); });
   add("+", tr("Zoom in"), [this] { canvas_->zoomBy(1); });
   add(tr("Fit"), tr("Show the whole graph"), [this] { canvas_->zoomToFit(); });
@@ -176,7 +178,7 @@ bool GraphView::takeModelOfSelection() {
   ModuleIndex module = moduleOf(inventory, selection().current());
   if (module == noModule) return false;
   // A module that two models use belongs to one of them, but is drawn in both.
-  if (scene_ && scene_->snapshot == snapshot() && scene_->flow.firstBoxes.contains(module) &&
+  if (scene_ && scene_->snapshot == snapshot() && scene_->diagram.firstBoxes.contains(module) &&
       inventory.modules()[scene_->model].node == model_) {
     return false;
   }
@@ -225,7 +227,7 @@ void GraphView::layOut() {
         query.shapes = &shapes->calls;
         query.plan = planned ? &plan : nullptr;
         GraphScene scene = makeGraphScene(snapshot, query, ink, progress);
-        const QString note = planned ? planNote(plan) : flowNote(scene.flow, *shapes);
+        const QString note = planned ? planNote(plan) : flowNote(scene.diagram, *shapes);
         return Result{shapes, std::move(scene), note};
       },
       [this](Result result) { present(std::move(result)); });
@@ -249,7 +251,7 @@ void GraphView::place(const GraphScene* previous) {
                                         : selection().current();
   const auto boxIn = [&](const GraphScene& scene) {
     const Inventory& inventory = scene.snapshot->inventory;
-    return scene.flow.boxOf(inventory, moduleOf(inventory, anchor));
+    return scene.diagram.boxOf(inventory, moduleOf(inventory, anchor));
   };
   const QSizeF size = scene_->layout.size;
   const QPointF top(canvas_->viewport()->width() / 2.0, 0);
@@ -283,8 +285,8 @@ void GraphView::mark() {
   const Inventory& inventory = scene_->snapshot->inventory;
   const ModuleIndex module = moduleOf(inventory, selection().current());
   // A module may have several boxes, and the one that was clicked should keep the mark.
-  if (current_ == noBox || scene_->flow.boxes[current_].module != module) {
-    current_ = scene_->flow.boxOf(inventory, module);
+  if (current_ == noBox || scene_->diagram.boxes[current_].module != module) {
+    current_ = scene_->diagram.boxOf(inventory, module);
   }
   const QStringList verdicts = scene_->verdicts(current_);
   if (hint().isEmpty()) setCaption(verdicts.isEmpty() ? note_ : verdicts.join('\n'));
@@ -295,16 +297,17 @@ void GraphView::mark() {
 void GraphView::choose(BoxIndex box) {
   if (box == noBox) return;
   current_ = box;
-  selection().select(Item::ofModule(scene_->snapshot->inventory, scene_->flow.boxes[box].module));
+  selection().select(
+      Item::ofModule(scene_->snapshot->inventory, scene_->diagram.boxes[box].module));
   mark();
 }
 
 void GraphView::toggle(BoxIndex box) {
-  const FlowBox& chosen = scene_->flow.boxes[box];
-  if (chosen.kind == FlowBox::Kind::Layer && chosen.hasParameters) Q_EMIT tensorRequested();
+  const DiagramBox& chosen = scene_->diagram.boxes[box];
+  if (chosen.kind == DiagramBox::Kind::Layer && chosen.hasParameters) Q_EMIT tensorRequested();
   if (scene_->foldRect(box).isNull()) return;
   anchor_ = scene_->snapshot->inventory.modules()[chosen.module].node;
-  folding_.open[anchor_] = chosen.kind == FlowBox::Kind::Folded;
+  folding_.open[anchor_] = chosen.kind == DiagramBox::Kind::Folded;
   layOut();
 }
 
@@ -319,21 +322,21 @@ void GraphView::layOutAfresh() {
 }
 
 bool GraphView::handleKey(int key) {
-  const Flow& flow = scene_->flow;
+  const Diagram& diagram = scene_->diagram;
   if (isEnterKey(key) || key == Qt::Key_Space) {
     if (current_ != noBox) toggle(current_);
     return true;
   }
   BoxIndex next = current_;
   if (key == Qt::Key_Backspace) {
-    if (current_ != noBox) next = flow.boxes[current_].frame;
+    if (current_ != noBox) next = diagram.boxes[current_].frame;
   } else if (key == Qt::Key_Home || (isArrowKey(key) && current_ == noBox)) {
-    next = flow.boxOf(scene_->snapshot->inventory, scene_->model);
+    next = diagram.boxOf(scene_->snapshot->inventory, scene_->model);
   } else if (isArrowKey(key)) {
     // Frames are reached with Backspace, and left from their titles.
     std::vector<QRectF> stops = scene_->layout.boxes;
     for (BoxIndex box = 0; box < stops.size(); ++box) {
-      if (flow.boxes[box].kind == FlowBox::Kind::Frame) stops[box] = {};
+      if (diagram.boxes[box].kind == DiagramBox::Kind::Frame) stops[box] = {};
     }
     const QRectF from = stops[current_].isNull() ? scene_->titleRect(current_) : stops[current_];
     next = nearestToward(stops, from, key).value_or(current_);

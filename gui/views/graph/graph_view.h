@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/inspect/flow.h"
+#include "engine/views/diagram.h"
 #include "gui/views/common/detail_view.h"
 
 class QComboBox;
@@ -57,7 +57,7 @@ private:
   Canvas* canvas_;
 
   NodeId model_ = noNode;
-  FlowOptions folding_;
+  DiagramOptions folding_;
   /// Kept from one layout to the next, until the snapshot, the model or the input changes.
   std::shared_ptr<const ModelShapes> shapes_;
   std::shared_ptr<const GraphScene> scene_;

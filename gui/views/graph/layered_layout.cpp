@@ -15,13 +15,13 @@ constexpr double pointsPerInch = 72;
 constexpr double margin = 16;
 constexpr double arrowLength = 6;
 
-/// Writes the flow in Graphviz's language. Box i is the node `i` or the subgraph `cluster_i`.
+/// Writes the diagram in Graphviz's language. Box i is the node `i` or the subgraph `cluster_i`.
 class DotWriter {
 public:
-  DotWriter(const Flow& flow, const std::vector<QSizeF>& sizes)
-      : flow_(flow), sizes_(sizes), contents_(flow.boxes.size()) {
-    for (BoxIndex box = 0; box < flow.boxes.size(); ++box) {
-      const BoxIndex frame = flow.boxes[box].frame;
+  DotWriter(const Diagram& diagram, const std::vector<QSizeF>& sizes)
+      : diagram_(diagram), sizes_(sizes), contents_(diagram.boxes.size()) {
+    for (BoxIndex box = 0; box < diagram.boxes.size(); ++box) {
+      const BoxIndex frame = diagram.boxes[box].frame;
       (frame == noBox ? outermost_ : contents_[frame]).push_back(box);
     }
   }
@@ -32,9 +32,9 @@ public:
         "digraph { graph [nodesep=0.25 ranksep=0.32 nslimit=4 nslimit1=4 mclimit=0.5]\n"
         "node [shape=box fixedsize=true label=\"\"] edge [arrowsize=0.6]\n";
     for (const BoxIndex box : outermost_) writeBox(box);
-    for (size_t i = 0; i < flow_.edges.size(); ++i) {
-      const FlowEdge& edge = flow_.edges[i];
-      if (edge.kind == FlowEdge::Kind::Feedback) continue;
+    for (size_t i = 0; i < diagram_.edges.size(); ++i) {
+      const DiagramEdge& edge = diagram_.edges[i];
+      if (edge.kind == DiagramEdge::Kind::Feedback) continue;
       text_ += fmt::format("{} -> {} [key={}]\n", edge.from, edge.to, i);
     }
     return text_ + "}";
@@ -43,7 +43,7 @@ public:
 private:
   void writeBox(BoxIndex box) {
     const QSizeF size = sizes_[box];
-    if (flow_.boxes[box].kind != FlowBox::Kind::Frame) {
+    if (diagram_.boxes[box].kind != DiagramBox::Kind::Frame) {
       text_ += fmt::format("{} [width={:.4f} height={:.4f}]\n", box, size.width() / pointsPerInch,
                            size.height() / pointsPerInch);
       return;
@@ -57,7 +57,7 @@ private:
     text_ += "}\n";
   }
 
-  const Flow& flow_;
+  const Diagram& diagram_;
   const std::vector<QSizeF>& sizes_;
   std::vector<std::vector<BoxIndex>> contents_;
   std::vector<BoxIndex> outermost_;
@@ -79,12 +79,12 @@ public:
 
   QSizeF size() const { return toRect(GD_bb(graph_.get())).size(); }
 
-  std::vector<QRectF> boxes(const Flow& flow, const std::vector<QSizeF>& sizes) const {
-    std::vector<QRectF> rects(flow.boxes.size());
-    std::vector<Agraph_t*> clusters(flow.boxes.size());
-    for (BoxIndex box = 0; box < flow.boxes.size(); ++box) {
-      if (const BoxIndex frame = flow.boxes[box].frame;
-          flow.boxes[box].kind == FlowBox::Kind::Frame) {
+  std::vector<QRectF> boxes(const Diagram& diagram, const std::vector<QSizeF>& sizes) const {
+    std::vector<QRectF> rects(diagram.boxes.size());
+    std::vector<Agraph_t*> clusters(diagram.boxes.size());
+    for (BoxIndex box = 0; box < diagram.boxes.size(); ++box) {
+      if (const BoxIndex frame = diagram.boxes[box].frame;
+          diagram.boxes[box].kind == DiagramBox::Kind::Frame) {
         std::string name = fmt::format("cluster_{}", box);
         clusters[box] = agsubg(frame == noBox ? graph_.get() : clusters[frame], name.data(), 0);
         rects[box] = toRect(GD_bb(clusters[box]));
@@ -97,7 +97,7 @@ public:
   }
 
   /// Empty if dot found no way.
-  Route route(const FlowEdge& flowEdge, size_t index) const {
+  Route route(const DiagramEdge& flowEdge, size_t index) const {
     std::string key = std::to_string(index);
     Agedge_t* edge = agedge(graph_.get(), node(flowEdge.from), node(flowEdge.to), key.data(), 0);
     if (edge == nullptr || ED_spl(edge) == nullptr || ED_spl(edge)->size == 0) return {};
@@ -158,11 +158,11 @@ Route sideRoute(const QRectF& from, const QRectF& to, double middle, double gap)
 }
 
 /// dot is as likely to put the branches of a container from right to left as from left to right.
-bool readsBackwards(const Flow& flow, const std::vector<QRectF>& boxes) {
+bool readsBackwards(const Diagram& diagram, const std::vector<QRectF>& boxes) {
   std::map<BoxIndex, QRectF> previousInFrame;
   int balance = 0;
   for (BoxIndex box = 0; box < boxes.size(); ++box) {
-    const QRectF previous = std::exchange(previousInFrame[flow.boxes[box].frame], boxes[box]);
+    const QRectF previous = std::exchange(previousInFrame[diagram.boxes[box].frame], boxes[box]);
     if (previous.top() < boxes[box].bottom() && boxes[box].top() < previous.bottom()) {
       balance += previous.left() > boxes[box].left() ? 1 : -1;
     }
@@ -194,24 +194,24 @@ void frame(LayeredLayout& layout) {
 
 }  // namespace
 
-LayeredLayout layOutFlow(const Flow& flow, const std::vector<QSizeF>& sizes,
-                         const Progress& progress) {
-  const DotGraph graph(DotWriter(flow, sizes).write(), progress);
-  LayeredLayout layout{.size = graph.size(), .boxes = graph.boxes(flow, sizes)};
+LayeredLayout layOutDiagram(const Diagram& diagram, const std::vector<QSizeF>& sizes,
+                            const Progress& progress) {
+  const DotGraph graph(DotWriter(diagram, sizes).write(), progress);
+  LayeredLayout layout{.size = graph.size(), .boxes = graph.boxes(diagram, sizes)};
   const double middle = layout.size.width() / 2;
-  for (size_t i = 0; i < flow.edges.size(); ++i) {
-    const FlowEdge& edge = flow.edges[i];
+  for (size_t i = 0; i < diagram.edges.size(); ++i) {
+    const DiagramEdge& edge = diagram.edges[i];
     const QRectF& from = layout.boxes[edge.from];
     const QRectF& to = layout.boxes[edge.to];
-    const Route route = edge.kind == FlowEdge::Kind::Feedback
+    const Route route = edge.kind == DiagramEdge::Kind::Feedback
                             ? sideRoute(from, to, middle, arrowLength)
                             : graph.route(edge, i);
     layout.edges.push_back(route.curve.isEmpty() ? straightRoute(from, to) : route);
   }
-  for (const FlowTie& tie : flow.ties) {
+  for (const DiagramTie& tie : diagram.ties) {
     layout.ties.push_back(sideRoute(layout.boxes[tie.first], layout.boxes[tie.second], middle, 0));
   }
-  if (readsBackwards(flow, layout.boxes)) mirror(layout);
+  if (readsBackwards(diagram, layout.boxes)) mirror(layout);
   frame(layout);
   return layout;
 }

@@ -4,7 +4,7 @@
 #include <QRectF>
 #include <vector>
 
-#include "engine/inspect/flow.h"
+#include "engine/views/diagram.h"
 
 namespace wick::gui {
 
@@ -15,7 +15,7 @@ struct Route {
   QPointF tip;
 };
 
-/// Where the parts of a flow go, in the flow's own order. The origin is at the top left.
+/// Where the parts of a diagram go, in the diagram's own order. The origin is at the top left.
 struct LayeredLayout {
   QSizeF size;
   std::vector<QRectF> boxes;
@@ -23,10 +23,10 @@ struct LayeredLayout {
   std::vector<Route> ties;
 };
 
-/// Lays a flow out from top to bottom with Graphviz's dot. `sizes` are those of the boxes, and for
-/// a frame that of its title. Graphviz sees numbers only, never text from a file.
-/// Any thread may call it; calls take turns. Throws Error if Graphviz fails.
-LayeredLayout layOutFlow(const Flow& flow, const std::vector<QSizeF>& sizes,
-                         const Progress& progress = {});
+/// Lays a diagram out from top to bottom with Graphviz's dot. `sizes` are those of the boxes, and
+/// for a frame that of its title. Graphviz sees numbers only, never text from a file. Any thread
+/// may call it; calls take turns. Throws Error if Graphviz fails.
+LayeredLayout layOutDiagram(const Diagram& diagram, const std::vector<QSizeF>& sizes,
+                            const Progress& progress = {});
 
 }  // namespace wick::gui

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/inspect/lanes.h"
+#include "engine/views/lanes.h"
 #include "gui/core/snapshot.h"
 
 namespace wick::gui {

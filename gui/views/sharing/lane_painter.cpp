@@ -4,7 +4,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
-#include "engine/inspect/names.h"
+#include "engine/views/names.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
 #include "gui/views/common/descriptions.h"

@@ -3,7 +3,7 @@
 #include <QRectF>
 #include <optional>
 
-#include "engine/inspect/planes.h"
+#include "engine/views/planes.h"
 #include "gui/views/common/ink.h"
 
 namespace wick::gui {

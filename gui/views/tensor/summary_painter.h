@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "engine/inspect/statistics.h"
+#include "engine/views/statistics.h"
 #include "gui/views/common/ink.h"
 
 namespace wick::gui {

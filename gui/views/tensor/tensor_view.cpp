@@ -10,7 +10,7 @@
 
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/inspect/names.h"
+#include "engine/views/names.h"
 #include "gui/core/text.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/common/descriptions.h"

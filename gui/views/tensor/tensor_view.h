@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/inspect/planes.h"
-#include "engine/inspect/statistics.h"
+#include "engine/views/planes.h"
+#include "engine/views/statistics.h"
 #include "gui/views/common/detail_view.h"
 
 class QComboBox;

@@ -3,7 +3,7 @@
 #include <QAbstractTableModel>
 #include <QWidget>
 
-#include "engine/inspect/values.h"
+#include "engine/views/values.h"
 #include "gui/core/job.h"
 #include "gui/core/snapshot.h"
 

@@ -4,7 +4,7 @@
 #include <QString>
 #include <vector>
 
-#include "engine/inspect/breakdown.h"
+#include "engine/views/breakdown.h"
 #include "gui/core/snapshot.h"
 
 namespace wick::gui {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/base/text.h"
-#include "io/export/library_error.h"
+#include "io/file/library_error.h"
 
 namespace wick::hdf5 {
 namespace {

@@ -1,5 +1,6 @@
 #include "engine/catalog/catalog.h"
 
+#include "engine/catalog/packages.h"
 #include "io/t7/t7.h"
 #include "tests/support/editing.h"
 #include "tests/support/files.h"
@@ -23,6 +24,15 @@ private slots:
     for (const ParameterFields& fields : findClass("nn.WeightNorm")->parameters)
       gradients.push_back(fields.gradient);
     QCOMPARE(gradients, (std::vector<std::string_view>{"gradV", "gradG", "gradBias"}));
+  }
+
+  void inheritsTraitsButNoPromiseAboutCode() {
+    QVERIFY(findClass("cudnn.SpatialBatchNormalization")->is(Trait::BatchNorm));
+    QVERIFY(findClass("nn.HardTanh")->is(Trait::MayOverwriteInput));
+    QVERIFY(!findClass("nn.Clamp")->is(Trait::MayOverwriteInput));
+    QCOMPARE(findClass("nn.DepthConcat")->routing, Routing::Concat);
+    QCOMPARE(findClass("nn.Decorator")->routing, Routing::Wrapper);
+    QCOMPARE(findClass("nn.WeightNorm")->routing, Routing::Opaque);
   }
 
   void hasAnEntryForEveryTwin() {

@@ -6,7 +6,8 @@
 #include <QTest>
 #include <cmath>
 
-#include "engine/compute/plugin.h"
+#include "engine/base/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "tests/support/messages.h"
 
 using namespace wick;
@@ -24,7 +25,7 @@ public:
 
   std::string name() const override { return name_; }
   uint64_t availableBytes() override { return cpu_->availableBytes(); }
-  std::shared_ptr<Buffer> upload(const TensorType& type,
+  std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
     return cpu_->upload(type, fill);
   }
@@ -33,7 +34,7 @@ public:
   }
 
   Buffers run(const Primitive& primitive, const Buffers& operands,
-              const std::vector<TensorType>& results) override {
+              const std::vector<ValueType>& results) override {
     Buffers buffers = cpu_->run(primitive, operands, results);
     if (!fault_) return buffers;
     HostTensor tensor;

@@ -7,8 +7,8 @@
 #include <random>
 
 #include "engine/compute/executor.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/compute/ops.h"
-#include "engine/compute/plugin.h"
 #include "engine/compute/tape.h"
 #include "tests/support/cases.h"
 

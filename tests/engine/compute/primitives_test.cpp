@@ -7,8 +7,8 @@
 #include <set>
 
 #include "engine/compute/executor.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/compute/ops.h"
-#include "engine/compute/plugin.h"
 #include "engine/compute/tape.h"
 #include "tests/engine/compute/primitive_cases.h"
 #include "tests/engine/compute/reference_backend.h"
@@ -59,7 +59,7 @@ struct Traced {
       : values(drawInputs(test)), program(real) {
     Vars inputs;
     for (size_t i = 0; i < values.size(); ++i) {
-      const auto load = [this, i](const TensorType& type, void* destination) {
+      const auto load = [this, i](const ValueType& type, void* destination) {
         const HostTensor tensor(type, values[i]);
         std::copy(tensor.bytes.begin(), tensor.bytes.end(), static_cast<std::byte*>(destination));
       };

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/base/plugin.h"
 #include "engine/compute/executor.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/compute/ops.h"
-#include "engine/compute/plugin.h"
 #include "engine/compute/tape.h"
 
 using namespace wick;
@@ -19,7 +20,7 @@ using Numbers = std::vector<double>;
 /// A leaf that fails the run if its data is ever asked for.
 Var unloadable(Program& program, const Shape& shape) {
   return program.leaf(shape,
-                      {LeafKind::Input, [](const TensorType&, void*) { throw Error("loaded"); }});
+                      {LeafKind::Input, [](const ValueType&, void*) { throw Error("loaded"); }});
 }
 
 Var vectorOf(Program& program, const Numbers& values) {

@@ -194,7 +194,7 @@ Plains reference(const Broadcast&, const Plains& in, const Shape& shape) {
 }
 
 struct PlainBuffer final : Buffer {
-  PlainBuffer(const TensorType& type, Plain elements) : Buffer(type), plain(std::move(elements)) {}
+  PlainBuffer(const ValueType& type, Plain elements) : Buffer(type), plain(std::move(elements)) {}
   Plain plain;
 };
 
@@ -203,7 +203,7 @@ public:
   std::string name() const override { return "reference"; }
   uint64_t availableBytes() override { return UINT64_MAX; }
 
-  std::shared_ptr<Buffer> upload(const TensorType& type,
+  std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
     HostTensor host(type, std::vector<double>(type.count()));
     fill(host.bytes.data());
@@ -217,7 +217,7 @@ public:
   }
 
   Buffers run(const Primitive& primitive, const Buffers& operands,
-              const std::vector<TensorType>& results) override {
+              const std::vector<ValueType>& results) override {
     Plains in;
     for (const auto& operand : operands) in.push_back(plainOf(*operand));
     const Shape& shape = results[0].shape;
@@ -231,7 +231,7 @@ public:
         },
         primitive);
     Buffers buffers;
-    for (const TensorType& type : results) {
+    for (const ValueType& type : results) {
       buffers.push_back(std::make_shared<PlainBuffer>(type, out.at(buffers.size())));
     }
     return buffers;

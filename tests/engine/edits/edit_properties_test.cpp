@@ -101,7 +101,10 @@ Edit randomEdit(const Inventory& inventory) {
                                         Cpu, Backend, Type, StripGradients, RestoreGradients,
                                         TieGradients, Compact}),
             .backend = pickFrom<LayerBackend>({LayerBackend::Nn, LayerBackend::Cudnn})};
-  if (edit.kind == Type) edit.type = parseCastType(pickFrom(castTypeNames())).value();
+  if (edit.kind == Type)
+    edit.type = parseCastType(pickFrom(std::vector<std::string_view>{"float", "double", "half",
+                                                                     "cuda", "cuda-half"}))
+                    .value();
   const bool needsPath = edit.kind == Drop || edit.kind == Extract;
   if (inventory.modules().empty()) return {Compact};
   if (needsPath || pick(3) == 0) edit.path = inventory.pathOf(pickFrom(inventory.modules()).node);

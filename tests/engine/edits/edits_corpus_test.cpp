@@ -1,6 +1,6 @@
 // Edits on files that were really saved from a GPU.
 
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/graph/elements.h"
 #include "io/t7/t7.h"
 #include "tests/support/cases.h"

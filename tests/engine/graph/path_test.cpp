@@ -1,6 +1,6 @@
 #include "engine/graph/path.h"
 
-#include "engine/memory/inventory.h"
+#include "engine/model/inventory.h"
 #include "io/t7/t7.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"

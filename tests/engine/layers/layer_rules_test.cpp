@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/catalog/catalog.h"
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/layers/run.h"
 #include "engine/layers/tracer/registry.h"
 #include "tests/support/net_builder.h"

@@ -2,7 +2,7 @@
 
 #include <QTest>
 
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "tests/support/cases.h"
 
 using namespace wick;

@@ -1,8 +1,8 @@
-// Layers over many settings, against cases that a real Torch7 computes as the test runs.
+// Layers over many settings, against cases that a real Torch7 computed.
 
 #include <QTest>
 
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "tests/support/layer_sweep.h"
 
 using namespace wick;
@@ -11,15 +11,23 @@ using compute::Element;
 class Torch7LayersTest : public QObject {
   Q_OBJECT
 
-private slots:
-  void matchesTorch7_data() { test::addLayerGroups(); }
+  std::unique_ptr<compute::Backend> backend_ = compute::openCpuBackend();
 
+  std::string problemsWith(const test::Case& reference) const {
+    const std::string problems = test::checkCase(*backend_, reference, Element::Double);
+    return problems.empty() ? test::checkCase(*backend_, reference, Element::Float) : problems;
+  }
+
+private slots:
+  void matchesTheRecord_data() { test::addLayerGroups(); }
+  void matchesTheRecord() {
+    test::sweepLayerGroup([&](const test::Case& reference) { return problemsWith(reference); });
+  }
+
+  void matchesTorch7_data() { test::addLayerGroups(); }
   void matchesTorch7() {
-    const auto backend = compute::openCpuBackend();
-    test::sweepLayerGroup([&](const test::Case& reference) {
-      const std::string problems = test::checkCase(*backend, reference, Element::Double);
-      return problems.empty() ? test::checkCase(*backend, reference, Element::Float) : problems;
-    });
+    test::sweepFreshLayerGroup(
+        [&](const test::Case& reference) { return problemsWith(reference); });
   }
 };
 

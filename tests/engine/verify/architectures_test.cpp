@@ -1,7 +1,7 @@
 // Well-known networks, built by a real Torch7 as the test runs. Each must match Torch7, get an
 // input whether or not it has buffers, and be verified after cleaning.
 
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/edits/edit.h"
 #include "io/t7/t7.h"
 #include "tests/engine/verify/verifying.h"

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "engine/compute/plugin.h"
+#include "engine/compute/open_cpu.h"
 #include "engine/edits/edit.h"
-#include "engine/verify/run_model.h"
+#include "engine/run/run_model.h"
 #include "io/t7/t7.h"
 #include "tests/engine/verify/verifying.h"
 #include "tests/support/cases.h"

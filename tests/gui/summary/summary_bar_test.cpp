@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include "gui/core/text.h"
+#include "io/t7/t7.h"
 #include "tests/gui/support/snapshots.h"
 #include "tests/gui/support/views_driver.h"
 #include "tests/support/files.h"
@@ -98,8 +99,7 @@ private Q_SLOTS:
     QFETCH(QString, name);
     const T7File file = readT7(checkpointFile(name.toStdString()));
     uint64_t previous = file.bytes;
-    for (const SavingStep& step :
-         forecastSavings(Inventory(file.graph), file.encoding, file.bytes)) {
+    for (const SavingStep& step : forecastSavings(Checkpoint::open(file.path), file.bytes)) {
       const uint64_t written =
           step.edits.empty()
               ? previous

@@ -6,7 +6,11 @@
 namespace wick::test {
 
 gui::SnapshotPtr snapshotOf(std::string_view checkpoint) {
-  return gui::makeSnapshot(readT7(checkpointFile(checkpoint)).graph);
+  return makeSnapshot(readT7(checkpointFile(checkpoint)).graph);
+}
+
+gui::SnapshotPtr makeSnapshot(Graph graph) {
+  return gui::makeSnapshot(Checkpoint::ofGraph(std::move(graph)));
 }
 
 }  // namespace wick::test

@@ -9,6 +9,7 @@
 
 #include "engine/graph/path.h"
 #include "gui/core/job.h"
+#include "tests/gui/support/snapshots.h"
 #include "tests/support/editing.h"
 
 namespace wick::test {
@@ -72,7 +73,7 @@ QString selectedPath(const gui::Snapshot& snapshot, const gui::Selection& select
 gui::SnapshotPtr snapshotWithMarkup() {
   ModelMaker make;
   const Value module = make.module("<b>Bold</b>", {{"<u>&data", make.tensor({4, 4})}});
-  return gui::makeSnapshot(make.file(make.table({{"<i>key</i>", module}})));
+  return makeSnapshot(make.file(make.table({{"<i>key</i>", module}})));
 }
 
 }  // namespace wick::test

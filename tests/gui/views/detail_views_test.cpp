@@ -83,7 +83,7 @@ struct Rig {
   }
   const GraphScene& scene() const { return *view<GraphView>().scene(); }
   BoxIndex boxOf(const char* path) const {
-    return scene().flow.boxOf(current->inventory, current->inventory.chooseModule(path));
+    return scene().diagram.boxOf(current->inventory, current->inventory.chooseModule(path));
   }
 
   SnapshotPtr current;
@@ -171,9 +171,9 @@ private Q_SLOTS:
     QCOMPARE(rig.selected(), "modules[1].modules[2].modules[2]");
 
     rig.click(rig.scene().foldRect(rig.boxOf("modules[1].modules[2]")).center());
-    QCOMPARE(rig.scene().flow.boxes[rig.boxOf(layer)].kind, FlowBox::Kind::Folded);
+    QCOMPARE(rig.scene().diagram.boxes[rig.boxOf(layer)].kind, DiagramBox::Kind::Folded);
     pressIn(rig.canvas(), Qt::Key_Return);
-    QCOMPARE(rig.scene().flow.boxes[rig.boxOf(layer)].kind, FlowBox::Kind::Layer);
+    QCOMPARE(rig.scene().diagram.boxes[rig.boxOf(layer)].kind, DiagramBox::Kind::Layer);
   }
 
   void graphTakesAnInputShapeAndZooms() {
@@ -181,7 +181,7 @@ private Q_SLOTS:
     auto& input = childCalled<QLineEdit>(rig.views, "Input shape");
     QTest::keyClicks(&input, "3x20,3x20");
     pressIn(input, Qt::Key_Return);
-    QCOMPARE(rig.scene().flow.boxes[rig.boxOf("modules[2]")].shape, "3");
+    QCOMPARE(rig.scene().diagram.boxes[rig.boxOf("modules[2]")].shape, "3");
     pressIn(rig.canvas(), Qt::Key_1);
     clickButton(rig.views, "Zoom in");
     QCOMPARE(rig.canvas().zoom(), 1.25);
@@ -200,9 +200,9 @@ private Q_SLOTS:
 
   void graphFollowsTheSelectionToAnotherModel() {
     Rig rig(snapshotOf("char-rnn"), Page::Graph);
-    QCOMPARE(rig.scene().flow.boxes[0].title, "gModule");
+    QCOMPARE(rig.scene().diagram.boxes[0].title, "gModule");
     rig.select("protos.criterion");
-    QCOMPARE(rig.scene().flow.boxes[rig.view<GraphView>().current()].title, "ClassNLLCriterion");
+    QCOMPARE(rig.scene().diagram.boxes[rig.view<GraphView>().current()].title, "ClassNLLCriterion");
   }
 
   void tensorLeadsFromThePictureToTheValues() {
@@ -290,7 +290,7 @@ private Q_SLOTS:
     rig.turnTo(Page::Sharing);
     QVERIFY(rig.tip({200, 8}).contains("<i>key</i>"));
     rig.turnTo(Page::Graph);
-    QVERIFY(rig.tip(rig.scene().layout.boxes[rig.scene().flow.firstBoxes.at(0)].center())
+    QVERIFY(rig.tip(rig.scene().layout.boxes[rig.scene().diagram.firstBoxes.at(0)].center())
                 .contains("<b>Bold</b>"));
     QVERIFY(rig.view<GraphView>().caption().contains("<b>Bold</b>"));
     rig.turnTo(Page::Tensor);

@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "engine/inspect/shapes.h"
+#include "engine/views/shapes.h"
 #include "gui/core/job.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/graph/layered_layout.h"
@@ -95,29 +95,31 @@ private Q_SLOTS:
   void laysFlowsOutInLayers() {
     QFETCH(QString, name);
     const SnapshotPtr snapshot = snapshotOf(name.toStdString());
-    const Flow flow = describeFlow(snapshot->inventory, principalModel(snapshot->inventory),
-                                   {.levels = Flow::mostLevels});
-    const LayeredLayout layout = layOutFlow(flow, std::vector(flow.boxes.size(), QSizeF(80, 24)));
+    const Diagram flow = describeDiagram(snapshot->inventory, principalModel(snapshot->inventory),
+                                         {.levels = Diagram::mostLevels});
+    const LayeredLayout layout =
+        layOutDiagram(flow, std::vector(flow.boxes.size(), QSizeF(80, 24)));
     std::vector<QRectF> leaves;
     for (BoxIndex box = 0; box < flow.boxes.size(); ++box) {
       const BoxIndex frame = flow.boxes[box].frame;
       QVERIFY((frame == noBox ? QRectF({}, layout.size) : layout.boxes[frame])
                   .contains(layout.boxes[box]));
-      if (flow.boxes[box].kind != FlowBox::Kind::Frame) leaves.push_back(layout.boxes[box]);
+      if (flow.boxes[box].kind != DiagramBox::Kind::Frame) leaves.push_back(layout.boxes[box]);
     }
     QVERIFY(!anyOverlap(leaves));
     for (size_t i = 0; i < flow.edges.size(); ++i) {
       const QRectF& to = layout.boxes[flow.edges[i].to];
       QVERIFY(to.adjusted(-3, -3, 3, 3).contains(layout.edges[i].tip));
       QCOMPARE(layout.boxes[flow.edges[i].from].bottom() < to.top(),
-               flow.edges[i].kind != FlowEdge::Kind::Feedback);
+               flow.edges[i].kind != DiagramEdge::Kind::Feedback);
     }
   }
 
   void readsBranchesFromTheLeft() {
     const SnapshotPtr snapshot = snapshotOf("siamese");
-    const Flow flow = describeFlow(snapshot->inventory, 0);
-    const LayeredLayout layout = layOutFlow(flow, std::vector(flow.boxes.size(), QSizeF(80, 24)));
+    const Diagram flow = describeDiagram(snapshot->inventory, 0);
+    const LayeredLayout layout =
+        layOutDiagram(flow, std::vector(flow.boxes.size(), QSizeF(80, 24)));
     QVERIFY(layout.boxes[flow.ties[0].first].right() < layout.boxes[flow.ties[0].second].left());
   }
 

@@ -4,11 +4,12 @@
 #include "engine/edits/report.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 #include "gui/core/text.h"
 #include "gui/tree/tree_pane.h"
 #include "gui/window/forecast_button.h"
 #include "io/npy/npy.h"
+#include "io/t7/t7.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/messages.h"
 

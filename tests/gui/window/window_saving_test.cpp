@@ -4,8 +4,9 @@
 #include <QPlainTextEdit>
 #include <QtEndian>
 
-#include "engine/memory/ties.h"
+#include "engine/model/ties.h"
 #include "gui/core/text.h"
+#include "io/t7/t7.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"

@@ -6,6 +6,7 @@
 
 #include "engine/graph/elements.h"
 #include "engine/layers/trace.h"
+#include "io/checkpoint/export.h"
 #include "io/export/weights.h"
 #include "io/t7/t7.h"
 #include "tests/support/files.h"

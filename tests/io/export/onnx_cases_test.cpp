@@ -2,7 +2,7 @@
 
 #include <QTest>
 
-#include "engine/verify/input.h"
+#include "engine/run/input.h"
 #include "io/t7/t7.h"
 #include "tests/support/cases.h"
 #include "tests/support/files.h"

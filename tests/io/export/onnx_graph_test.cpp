@@ -5,7 +5,7 @@
 #include <QTest>
 
 #include "engine/graph/elements.h"
-#include "engine/verify/input.h"
+#include "engine/run/input.h"
 #include "io/npy/npy.h"
 #include "io/t7/t7.h"
 #include "tests/support/cases.h"

@@ -1,0 +1,37 @@
+#include "engine/catalog/conventions.h"
+
+namespace wick {
+
+Traits traitsByConvention(const ClassInfo& info) {
+  const std::string_view name = info.name.substr(info.name.find('.') + 1);
+  Traits traits;
+  if (name.starts_with("Spatial") || name.starts_with("Volumetric")) {
+    traits.add({Trait::DenseOutput});
+  }
+  if (name.ends_with("Table") && info.outputViewsInput) traits.add({Trait::MayGiveTable});
+  return traits;
+}
+
+UsualInput usualInputOf(std::string_view className) {
+  const auto has = [&](std::string_view word) {
+    return className.find(word) != std::string_view::npos;
+  };
+  UsualInput usual;
+  if (has("Spatial") || has("Instance") || has("Pixel")) {
+    usual.rank = 4;
+  } else if (has("Volumetric")) {
+    usual.rank = 5;
+  } else if (has("Temporal") || has("Seq") || has("LSTM") || has("RNN") || has("MM")) {
+    usual.rank = 3;
+  }
+  usual.isSequence = className.ends_with("Sequencer");
+  usual.isTable =
+      usual.isSequence || className.ends_with("Table") || className.ends_with("Distance");
+  return usual;
+}
+
+std::string_view withoutNn(std::string_view className) {
+  return className.starts_with("nn.") ? className.substr(3) : className;
+}
+
+}  // namespace wick

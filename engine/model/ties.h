@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/model/inventory.h"
+
+namespace wick {
+
+/// Views of one storage that are joined by overlaps, so that training one changes another.
+/// Disjoint slices of a flattened storage are not a tie.
+struct Tie {
+  NodeId storage = noNode;
+  /// At least two, ascending.
+  std::vector<ViewIndex> views;
+  /// The bytes that more than one of them covers.
+  uint64_t bytes = 0;
+};
+
+struct TieQuery {
+  Role role = Role::Parameter;
+  /// A clone is always tied to its original, which says nothing about the model.
+  bool includeClones = false;
+};
+
+/// The ties among views of one role, in the order of their storages. Overlap is exact for strided
+/// views, as far as `coverage` is.
+std::vector<Tie> findTies(const Inventory& inventory, const TieQuery& query = {});
+
+}  // namespace wick

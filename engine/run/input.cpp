@@ -1,0 +1,101 @@
+#include "engine/run/input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "engine/base/text.h"
+
+namespace wick {
+namespace {
+
+using layers::Types;
+
+std::vector<Types> parseItems(std::string_view& text, size_t depth);
+
+Types parseItem(std::string_view& text, size_t depth) {
+  if (text.starts_with('{')) {
+    text.remove_prefix(1);
+    std::vector<Types> items = parseItems(text, depth + 1);
+    if (!text.starts_with('}')) throw RequestError("a '{' in the shape is not closed");
+    text.remove_prefix(1);
+    return Types::table(std::move(items));
+  }
+  const std::string_view shape = text.substr(0, text.find_first_of(",}"));
+  text.remove_prefix(shape.size());
+  return layers::realType(parseShape(shape));
+}
+
+std::vector<Types> parseItems(std::string_view& text, size_t depth) {
+  if (depth > layers::maxTableDepth) throw RequestError("the shape has too many levels of tables");
+  std::vector<Types> items{parseItem(text, depth)};
+  while (text.starts_with(',')) {
+    text.remove_prefix(1);
+    items.push_back(parseItem(text, depth));
+  }
+  return items;
+}
+
+}  // namespace
+
+Types parseTypes(std::string_view text) {
+  std::string compact(text);
+  std::erase(compact, ' ');
+  std::string_view rest = compact;
+  std::vector<Types> items = parseItems(rest, 0);
+  if (!rest.empty()) {
+    throw RequestError(
+        fmt::format("'{}' is not a shape such as 1x3x224x224 or {{2x3,2x4}}", printable(text)));
+  }
+  return items.size() == 1 ? items[0] : Types::table(std::move(items));
+}
+
+std::string_view nameOf(InputShape::Origin origin) {
+  constexpr std::array<std::string_view, 3> names{"given", "from cached buffers",
+                                                  "found by search"};
+  return names[static_cast<size_t>(origin)];
+}
+
+InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,
+                       InputSize size, const Progress& progress) {
+  if (settings.input) return {layers::typesOf(*settings.input)};
+  if (settings.shape) return {*settings.shape};
+  return inferInput(inventory, module, size, progress);
+}
+
+layers::Tensors randomInput(const layers::Trace& trace, uint64_t seed, ValueRange range) {
+  constexpr int64_t mostElements = int64_t{1} << 28;
+  std::mt19937_64 generator(seed);
+  int64_t elements = 0;
+  size_t position = 0;
+  return trace.input.map([&](const compute::Var& input) {
+    elements += input.count();
+    if (elements > mostElements) {
+      throw LimitError(
+          fmt::format("a random input of {} is too large", formatShape(input.shape())));
+    }
+    const layers::InputDomain& domain = trace.domains.at(position++);
+    std::vector<double> values(input.count());
+    for (double& value : values) {
+      // 24 bits, so that float and double runs see the same numbers.
+      const double unit = static_cast<double>(generator() >> 40U) * 0x1p-24;
+      if (domain.kind == layers::InputDomain::Kind::Indices) {
+        const auto count =
+            static_cast<uint64_t>(std::max<int64_t>(domain.high - domain.low + 1, 1));
+        value = static_cast<double>(domain.low + static_cast<int64_t>(generator() % count));
+      } else if (domain.kind == layers::InputDomain::Kind::Positive) {
+        value = static_cast<float>(0.25 + 0.5 * unit);
+      } else {
+        value = static_cast<float>(range.low + (range.high - range.low) * unit);
+      }
+    }
+    const bool indices = domain.kind == layers::InputDomain::Kind::Indices;
+    const bool exact = !indices || domain.high <= 1 << 24;
+    return compute::HostTensor(
+        {exact ? input.type().element : compute::Element::Double, input.shape()}, values);
+  });
+}
+
+}  // namespace wick

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/accounting.h"
+
+// The bytes of a file as parts within parts.
+
+namespace wick {
+
+struct Part {
+  enum class Kind : uint8_t {
+    Module,        ///< `module` with its descendants; the whole file for noModule
+    Clones,        ///< the `count` time-step clones that `module` holds
+    View,          ///< what `view` owns in its own role
+    Unreferenced,  ///< the bytes of `view`'s storage that no view covers
+    Rest,          ///< `count` small parts of `module`, taken together
+  };
+
+  Kind kind = Kind::Module;
+  ModuleIndex module = noModule;
+  ViewIndex view = 0;
+  uint64_t count = 0;
+  RoleBytes bytes;
+
+  bool hasParts() const { return kind == Kind::Module || kind == Kind::Clones; }
+};
+
+/// The part for a module, or for noModule the file.
+Part modulePart(const Accounting& accounting, ModuleIndex module);
+
+/// What `whole` is made of, largest first; their bytes sum to its own. Parts of no bytes are left
+/// out. Where several are under `leastBytes`, one Rest at the end stands for them.
+std::vector<Part> partsOf(const Inventory& inventory, const Accounting& accounting,
+                          const Part& whole, uint64_t leastBytes = 0);
+
+/// The parts that lead from the file down to a module, both included.
+std::vector<Part> trailTo(const Inventory& inventory, const Accounting& accounting,
+                          ModuleIndex module);
+
+/// "3 Linear", "weight", "40 clones". Printable.
+std::string partLabel(const Inventory& inventory, const Part& part);
+
+}  // namespace wick

@@ -1,0 +1,73 @@
+#include "engine/views/names.h"
+
+#include "engine/base/text.h"
+#include "engine/catalog/conventions.h"
+#include "engine/graph/path.h"
+
+namespace wick {
+
+std::string shortClassName(const Inventory& inventory, ModuleIndex module) {
+  constexpr size_t longest = 80;
+  const std::string_view name =
+      withoutNn(inventory.graph().className(inventory.modules()[module].node));
+  return printable(name.substr(0, longest));
+}
+
+std::string moduleLabel(const Inventory& inventory, ModuleIndex module) {
+  const Module& entry = inventory.modules()[module];
+  return mentionLabel(inventory, entry.parent, inventory.placeOf(entry.node));
+}
+
+std::string mentionLabel(const Inventory& inventory, ModuleIndex parent, Slot slot) {
+  const ModuleIndex module = inventory.moduleAt(valueAt(inventory.graph(), slot).id());
+  std::string place = inventory.pathWithin(parent, slot);
+  const auto shorten = [&](std::string_view before, std::string_view after, const char* prefix) {
+    if (!place.starts_with(before) || !place.ends_with(after) ||
+        place.find(']') != place.size() - after.size())
+      return;
+    place = prefix + place.substr(before.size(), place.size() - before.size() - after.size());
+  };
+  shorten("modules[", "]", "");
+  // Early versions of nngraph keep no list of modules.
+  shorten("forwardnodes[", "].data.module", "#");
+  return (place.empty() ? "" : place + " ") + shortClassName(inventory, module);
+}
+
+std::string annotatedName(const Graph& graph, NodeId data) {
+  constexpr size_t longest = 60;
+  return printable(
+      graph.field(graph.field(data, "annotations").id(), "name").text().substr(0, longest));
+}
+
+std::string shortTypeName(TensorType type) {
+  std::string scalar = lowerCase(std::string(nameOf(type.scalar)));
+  if (type.residence == Residence::Host) return scalar;
+  const std::string device = type.residence == Residence::Cuda ? "cuda" : "cl";
+  return type.scalar == Scalar::Float ? device : device + "-" + scalar;
+}
+
+std::string lowerCase(std::string text) {
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return text;
+}
+
+std::string shortPath(std::string_view path) {
+  constexpr std::string_view child = "modules[";
+  std::string result;
+  while (!path.empty()) {
+    const size_t end = path.find_first_not_of("0123456789", child.size());
+    const bool isChild = path.starts_with(child) && (result.empty() || result.back() == '.') &&
+                         end != std::string_view::npos && path[end] == ']';
+    result += isChild ? path.substr(child.size(), end - child.size()) : path.substr(0, 1);
+    path.remove_prefix(isChild ? end + 1 : 1);
+  }
+  return displayPath(result);
+}
+
+std::string viewLabel(const Inventory& inventory, const View& view) {
+  return displayPath(inventory.pathWithin(view.module, view.slot));
+}
+
+}  // namespace wick

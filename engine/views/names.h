@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "engine/model/inventory.h"
+
+// Short printable names for labels, where a whole path has no room.
+
+namespace wick {
+
+/// The class without a leading "nn.": "Linear", "cudnn.ReLU".
+std::string shortClassName(const Inventory& inventory, ModuleIndex module);
+
+/// The place of a module in its parent, and its class: "3 Linear", "protos.rnn gModule", and
+/// "#5 Tanh" for the fifth node of a graph.
+std::string moduleLabel(const Inventory& inventory, ModuleIndex module);
+
+/// The same for any slot of `parent` that holds a module.
+std::string mentionLabel(const Inventory& inventory, ModuleIndex parent, Slot slot);
+
+/// The name that an annotation gives the nngraph node whose `data` this is, or empty.
+std::string annotatedName(const Graph& graph, NodeId data);
+
+/// "float", "long", "cuda", "cuda-half".
+std::string shortTypeName(TensorType type);
+
+/// With the letters of ASCII in lower case.
+std::string lowerCase(std::string text);
+
+/// A Lua path with a number for each `modules[n]`: "model.2.1.weight".
+std::string shortPath(std::string_view path);
+
+/// A view's path within its module: "weight", "output[2]".
+std::string viewLabel(const Inventory& inventory, const View& view);
+
+}  // namespace wick

@@ -1,0 +1,328 @@
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/views/names.h"
+#include "engine/views/outline.h"
+#include "engine/views/outline_bonds.h"
+
+namespace wick {
+namespace {
+
+/// Fewer tensors or modules than this under one field get a row each, beside the other fields.
+constexpr size_t leastInTable = 4;
+/// What lies deeper under a field is listed beside it.
+constexpr int mostSteps = 16;
+constexpr size_t rowsPerReport = 16384;
+
+/// Names the field of a view in every snapshot. Its slot will not do, for removing a field shifts
+/// the slots after it.
+using FieldKey = std::tuple<NodeId, std::string_view, int64_t>;
+
+FieldKey fieldOf(const Inventory& inventory, const View& view) {
+  const Value key = keyOf(inventory.graph(), view.slot);
+  if (key.isString()) return {view.slot.holder, key.text(), 0};
+  return {view.slot.holder, {}, key.toInteger().value_or(INT64_MIN + view.slot.index)};
+}
+
+/// The views that `in` has for a module of `from`.
+std::span<const View> viewsOfSame(const Inventory& from, ModuleIndex module, const Inventory& in) {
+  if (module == noModule) return in.viewsIn(noModule);
+  const ModuleIndex same = in.moduleAt(from.modules()[module].node);
+  return same == noModule ? std::span<const View>() : in.viewsIn(same);
+}
+
+uint64_t storageBytes(const Graph& graph, const View& view) {
+  return view.storage == noNode ? 0 : graph.storage(view.storage)->bytes();
+}
+
+}  // namespace
+
+class OutlineBuilder {
+public:
+  OutlineBuilder(Outline& outline, const Progress& progress)
+      : out_(outline), inventory_(outline.inventory_), progress_(progress) {}
+
+  void build(const Outline* original) {
+    listRows();
+    out_.bonds_ = bindRows(out_, out_.rows_, progress_);
+    weighViews();
+    sumUp();
+    if (original) compareWith(*original);
+  }
+
+  void buildBriefly() {
+    listsClones_ = false;
+    listRows();
+    weighViews();
+    sumUp();
+  }
+
+private:
+  using Rows = std::vector<Row>;
+
+  void listRows() {
+    out_.moduleRows_.resize(inventory_.modules().size());
+    out_.viewRows_.resize(inventory_.views().size());
+    if (listsClones_) out_.rows_.reserve(out_.moduleRows_.size() + out_.viewRows_.size());
+    push(contentsOf(noModule), noRow);
+    while (!pending_.empty()) {
+      const auto index = static_cast<RowIndex>(out_.rows_.size());
+      if (index % rowsPerReport == 0) progress_.report("Listing", index, out_.rows_.capacity());
+      Row row = pending_.back();
+      pending_.pop_back();
+      row.end = index + 1;
+      out_.rows_.push_back(row);
+      if (row.kind == Row::Kind::View) out_.viewRows_[row.subject] = index;
+      if (row.kind == Row::Kind::Module) {
+        out_.moduleRows_[row.subject] = index;
+        noteNames(inventory_.modules()[row.subject]);
+        const bool isClone = row.parent != noRow && inClones(row.parent);
+        if (listsClones_ || !isClone) push(contentsOf(row.subject), index);
+      } else if (row.isGroup()) {
+        out_.groupRows_.emplace(out_.groups_[row.subject].key, index);
+        push(std::move(members_[row.subject]), index);
+      }
+    }
+  }
+
+  /// Whether a row is the group of a module's clones, or a page of that.
+  bool inClones(RowIndex index) const {
+    const Row& row = out_.rows_[index];
+    return row.kind == Row::Kind::Clones ||
+           (row.kind == Row::Kind::Page && row.parent != noRow && inClones(row.parent));
+  }
+
+  void noteNames(const Module& module) {
+    if (module.inClone || module.info->routing != Routing::Graph) return;
+    const Graph& graph = inventory_.graph();
+    for (const NodeId data : graphNodeData(graph, module.node)) {
+      std::string name = annotatedName(graph, data);
+      if (!name.empty()) out_.names_.emplace(graph.field(data, "module").id(), std::move(name));
+    }
+  }
+
+  void push(Rows rows, RowIndex parent) {
+    if (rows.size() > Outline::mostChildren) rows = paginate(rows, parent);
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+      pending_.emplace_back(*row).parent = parent;
+    }
+  }
+
+  Rows paginate(const Rows& rows, RowIndex parent) {
+    const Slot slot = parent == noRow ? Slot() : out_.rows_[parent].slot;
+    const NodeId node = valueAt(inventory_.graph(), slot).id();
+    Rows pages;
+    for (size_t first = 0; first < rows.size(); first += Outline::pageSize) {
+      const size_t end = std::min(first + Outline::pageSize, rows.size());
+      pages.push_back(makeGroup({Row::Kind::Page, node, static_cast<uint32_t>(first)}, slot,
+                                Rows(rows.begin() + first, rows.begin() + end)));
+    }
+    return pages;
+  }
+
+  Row makeGroup(RowKey key, Slot slot, Rows members) {
+    Outline::Group group{.key = key, .children = static_cast<uint32_t>(members.size())};
+    for (const Row& member : members) {
+      if (member.isGroup()) {
+        group.modules += out_.groups_[member.subject].modules;
+        group.tensors += out_.groups_[member.subject].tensors;
+      } else {
+        ++(member.kind == Row::Kind::View ? group.tensors : group.modules);
+      }
+    }
+    out_.groups_.push_back(group);
+    members_.push_back(std::move(members));
+    return {.kind = key.kind, .subject = static_cast<uint32_t>(members_.size() - 1), .slot = slot};
+  }
+
+  /// A module's own tensors, its children, the other modules that it holds, and its clones. The
+  /// file has its modules before its tensors.
+  Rows contentsOf(ModuleIndex module) {
+    Rows views;
+    for (const View& view : inventory_.viewsIn(module)) {
+      views.push_back(
+          {.kind = Row::Kind::View, .subject = inventory_.indexOf(view), .slot = view.slot});
+    }
+    Rows children;
+    Rows references;
+    Rows clones;
+    for (const Mention& mention : inventory_.mentionsIn(module)) {
+      const Row row{.kind = mention.isLink ? Row::Kind::Link : Row::Kind::Module,
+                    .subject = mention.module,
+                    .slot = mention.slot};
+      if (mention.kind == Mention::Kind::Child) children.push_back(row);
+      if (mention.kind == Mention::Kind::Reference) references.push_back(row);
+      // The first in a list of clones is the original, which says nothing new.
+      if (mention.kind == Mention::Kind::Clone && !mention.isLink) clones.push_back(row);
+    }
+    const auto append = [](Rows& rows, const Rows& more) {
+      rows.insert(rows.end(), more.begin(), more.end());
+    };
+    const Graph& graph = inventory_.graph();
+    if (module == noModule) {
+      append(references, views);
+      if (references.empty()) return {};
+      return gather(std::move(references),
+                    graph.roots.size() == 1 ? holderIn(graph.roots[0].id()) : noNode);
+    }
+    const NodeId node = inventory_.modules()[module].node;
+    Rows rows = gather(std::move(views), holderIn(node));
+    append(rows, children);
+    append(rows, gather(std::move(references), holderIn(node)));
+    if (!clones.empty()) {
+      const Slot field = slotIn(holderIn(node), clones[0].slot).value_or(clones[0].slot);
+      rows.push_back(makeGroup({Row::Kind::Clones, node}, field, std::move(clones)));
+    }
+    return rows;
+  }
+
+  /// The node whose slots hold the contents of `node`.
+  NodeId holderIn(NodeId node) const {
+    const NodeId fields = inventory_.graph().fieldsOf(node);
+    return fields == noNode ? node : fields;
+  }
+
+  /// The slot of `holder` on the way to `slot`.
+  std::optional<Slot> slotIn(NodeId holder, Slot slot) const {
+    for (int step = 0; slot.holder != holder; ++step) {
+      if (step == mostSteps || slot.holder == noNode) return {};
+      slot = inventory_.placeOf(slot.holder);
+    }
+    return slot;
+  }
+
+  /// Puts the rows under each well-filled field of `holder` into a table, where the first was.
+  Rows gather(Rows rows, NodeId holder) {
+    const auto fieldOfRow = [&](const Row& row) {
+      return row.slot.holder == holder ? std::nullopt : slotIn(holder, row.slot);
+    };
+    if (rows.size() < leastInTable) return rows;
+    std::unordered_map<uint32_t, Rows> byField;
+    for (const Row& row : rows) {
+      if (const auto field = fieldOfRow(row)) byField[field->index].push_back(row);
+    }
+    if (byField.empty()) return rows;
+    Rows result;
+    for (const Row& row : rows) {
+      const auto field = fieldOfRow(row);
+      Rows* members = field ? &byField[field->index] : nullptr;
+      if (members && members->size() >= leastInTable) {
+        const NodeId node = valueAt(inventory_.graph(), *field).id();
+        Rows inner = gather(std::exchange(*members, {}), holderIn(node));
+        result.push_back(inner.size() == 1
+                             ? inner[0]
+                             : makeGroup({Row::Kind::Table, node}, *field, std::move(inner)));
+      } else if (!members || !members->empty()) {
+        result.push_back(row);
+      }
+    }
+    return result;
+  }
+
+  /// Each view adds its storage to its row, and takes it off again where the path to the top meets
+  /// that of the storage's previous view. Sums over subtrees then count a storage once.
+  void weighViews() {
+    const Graph& graph = inventory_.graph();
+    Rows& rows = out_.rows_;
+    out_.vacant_.resize(rows.size());
+    std::vector<RowIndex> previousView(graph.size(), noRow);
+    std::vector<RowIndex> ancestors;
+    for (RowIndex index = 0; index < rows.size(); ++index) {
+      Row& row = rows[index];
+      while (!ancestors.empty() && ancestors.back() != row.parent) ancestors.pop_back();
+      ancestors.push_back(index);
+      if (row.kind != Row::Kind::View) continue;
+      const View& view = inventory_.views()[row.subject];
+      row.viewed = viewedBytes(graph, view);
+      row.keptAlive = storageBytes(graph, view);
+      out_.vacant_[index] = row.keptAlive == 0;
+      if (row.keptAlive == 0) continue;
+      const RowIndex previous = std::exchange(previousView[view.storage], index);
+      if (previous == noRow || previous < ancestors.front()) continue;
+      rows[std::upper_bound(ancestors.begin(), ancestors.end(), previous)[-1]].keptAlive -=
+          row.keptAlive;
+    }
+  }
+
+  void sumUp() {
+    Rows& rows = out_.rows_;
+    for (auto index = static_cast<RowIndex>(rows.size()); index-- > 0;) {
+      const Row& row = rows[index];
+      if (row.parent == noRow) continue;
+      Row& parent = rows[row.parent];
+      parent.end = std::max(parent.end, row.end);
+      parent.sharing = std::max(parent.sharing, row.sharing);
+      parent.keptAlive += row.keptAlive;
+      // Expanded views can claim exabytes each.
+      parent.viewed += std::min(row.viewed, UINT64_MAX - parent.viewed);
+      if (parent.isGroup()) out_.groups_[parent.subject].bytes += out_.bytes(index);
+    }
+  }
+
+  void compareWith(const Outline& original) {
+    out_.before_.resize(out_.rows_.size());
+    for (RowIndex index = 0; index < out_.rows_.size(); ++index) {
+      const Row& row = out_.rows_[index];
+      if (row.kind != Row::Kind::Module && !row.isGroup()) continue;
+      const RowIndex same = original.find(out_.keyOf(index));
+      if (same != noRow) out_.before_[index] = original.bytes(same).total();
+    }
+    compareViews(original, noModule);
+    for (ModuleIndex module = 0; module < inventory_.modules().size(); ++module) {
+      if (module % rowsPerReport == 0) progress_.throwIfCancelled();
+      compareViews(original, module);
+    }
+  }
+
+  void compareViews(const Outline& original, ModuleIndex module) {
+    const Inventory& earlier = original.inventory_;
+    fields_.clear();
+    for (const View& view : viewsOfSame(inventory_, module, earlier)) {
+      fields_.emplace_back(fieldOf(earlier, view), original.rowOfView(earlier.indexOf(view)));
+    }
+    std::sort(fields_.begin(), fields_.end());
+    for (const View& view : inventory_.viewsIn(module)) {
+      const FieldKey field = fieldOf(inventory_, view);
+      const auto same = std::lower_bound(fields_.begin(), fields_.end(), std::pair(field, 0U));
+      if (same == fields_.end() || same->first != field) continue;
+      const RowIndex row = out_.rowOfView(inventory_.indexOf(view));
+      out_.before_[row] = original.bytes(same->second).total();
+      if (!original.isVacant(same->second)) out_.vacant_[row] = false;
+    }
+  }
+
+  Outline& out_;
+  const Inventory& inventory_;
+  const Progress& progress_;
+  bool listsClones_ = true;
+  /// The rows still to be listed, the next one last.
+  Rows pending_;
+  /// Of each group, until it is listed.
+  std::vector<Rows> members_;
+  std::vector<std::pair<FieldKey, RowIndex>> fields_;
+};
+
+Outline::Outline(const Inventory& inventory, const Accounting& accounting, const Outline* original,
+                 const Progress& progress)
+    : inventory_(inventory), accounting_(accounting) {
+  OutlineBuilder(*this, progress).build(original);
+}
+
+Outline::Outline(const Inventory& inventory, const Accounting& accounting, Brief /*brief*/,
+                 const Progress& progress)
+    : inventory_(inventory), accounting_(accounting) {
+  OutlineBuilder(*this, progress).buildBriefly();
+}
+
+std::optional<ViewIndex> counterpartOf(const Inventory& from, ViewIndex view, const Inventory& in) {
+  const FieldKey field = fieldOf(from, from.views()[view]);
+  for (const View& other : viewsOfSame(from, from.views()[view].module, in)) {
+    if (other.slot.holder == std::get<0>(field) && fieldOf(in, other) == field) {
+      return in.indexOf(other);
+    }
+  }
+  return {};
+}
+
+}  // namespace wick

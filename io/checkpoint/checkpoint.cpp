@@ -1,0 +1,69 @@
+#include "io/checkpoint/checkpoint.h"
+
+#include "io/checkpoint/export.h"
+#include "io/t7/t7.h"
+
+namespace wick {
+
+Checkpoint::Checkpoint(StoredFile file, const Progress& progress)
+    : origin_(std::make_shared<const Origin>(std::move(file), progress)),
+      format_(origin_->file.format) {}
+
+Checkpoint Checkpoint::open(const std::filesystem::path& path, const Progress& progress) {
+  return {readStoredFile(path, progress), progress};
+}
+
+Checkpoint Checkpoint::fromContent(std::string_view content, const Progress& progress) {
+  return {readStoredContent(content), progress};
+}
+
+Checkpoint Checkpoint::ofGraph(Graph graph, const Progress& progress) {
+  return {{.format = allFormats().front(), .graph = std::move(graph)}, progress};
+}
+
+Checkpoint Checkpoint::inFormat(std::string_view name) const {
+  Checkpoint result = *this;
+  result.format_ = name == file().format->name() ? file().format : findFormat(name);
+  if (!result.format_) throw RequestError("there is no format called " + std::string(name));
+  return result;
+}
+
+uint64_t Checkpoint::predictBytes(const Progress& progress) const {
+  return format_->predictBytes(graph(), progress);
+}
+
+EditedCheckpoint Checkpoint::edit(const std::vector<Edit>& edits, const Progress& progress) const {
+  EditResult result = applyEdits(inventory(), edits, progress);
+  Checkpoint next = *this;
+  if (result.changed)
+    next.edited_ = std::make_shared<const Inventory>(std::move(result.graph), progress);
+  return {std::move(next), result.changed, std::move(result.notes), std::move(result.left)};
+}
+
+EditReport Checkpoint::report(const Progress& progress) const {
+  return reportEdits(original(), inventory(), progress);
+}
+
+Verification Checkpoint::verify(const VerifyOptions& options, const Progress& progress) const {
+  return verifyEdited(original(), inventory(), options, progress);
+}
+
+Verification Checkpoint::compareWith(const Checkpoint& after, const VerifyOptions& options,
+                                     const Progress& progress) const {
+  return verifyFiles(inventory(), after.inventory(), options, progress);
+}
+
+SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const {
+  options.format = format_;
+  return saveVerified(original(), graph(), options, progress);
+}
+
+ExportReport Checkpoint::exportTo(const ExportRequest& request, const Progress& progress) const {
+  return exportFile(inventory(), request, progress);
+}
+
+void writeValues(const Graph& graph, const std::filesystem::path& path, const Progress& progress) {
+  writeT7File(graph, {}, path, progress);
+}
+
+}  // namespace wick

@@ -1,0 +1,130 @@
+#include "io/checkpoint/export.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "engine/base/text.h"
+#include "engine/layers/trace.h"
+#include "io/export/hdf5/hdf5.h"
+#include "io/export/onnx/onnx.h"
+#include "io/export/safetensors/safetensors.h"
+#include "io/file/atomic_file.h"
+#include "io/file/library_error.h"
+
+namespace wick {
+namespace {
+
+constexpr std::array rows{
+    ExportRow{.format = ExportFormat::Safetensors,
+              .name = "safetensors",
+              .extension = ".safetensors",
+              .title = "safetensors",
+              .purpose = "The weights under PyTorch's names, for load_state_dict.",
+              .write = exportSafetensors},
+    ExportRow{.format = ExportFormat::Hdf5,
+              .name = "hdf5",
+              .extension = ".h5",
+              .title = "HDF5",
+              .purpose = "The weights, in a group per module with its class and settings.",
+              .compresses = true,
+              .needsPath = true,
+              .write = exportHdf5},
+    ExportRow{.format = ExportFormat::Onnx,
+              .name = "onnx",
+              .extension = ".onnx",
+              .title = "ONNX",
+              .purpose = "The weights and the computation, for ONNX Runtime and Netron.",
+              .traces = true,
+              .holdsHalf = false,
+              .write = exportOnnx},
+};
+
+void checkSettings(const ExportRequest& request) {
+  const ExportRow& row = rowOf(request.format);
+  const auto refuseIf = [&](bool isSet, std::string_view option) {
+    if (!isSet) return;
+    throw RequestError(fmt::format("{} does not apply to {}", option, nameOf(request.format)));
+  };
+  constexpr int highestLevel = 9;
+  if (request.compression < 0 || request.compression > highestLevel) {
+    throw RequestError("--compress takes a level from 0 to 9");
+  }
+  if (request.type && !isFloating(*request.type)) {
+    throw RequestError("--type takes half, float or double");
+  }
+  if (request.input && request.shape) throw RequestError("pass --input or --shape, not both");
+  refuseIf(!row.compresses && request.compression > 0, "--compress");
+  if (row.traces) {
+    refuseIf(request.gradients, "--gradients");
+    refuseIf(request.extras, "--extras");
+  } else {
+    refuseIf(request.batchStatistics, "--batch-statistics");
+    refuseIf(request.fixedShapes, "--fixed-shapes");
+  }
+  refuseIf(!row.holdsHalf && request.type == Scalar::Half, "--type half");
+}
+
+std::string describePorts(std::string_view kind, const std::vector<ExportedPort>& ports) {
+  std::string text;
+  for (const ExportedPort& port : ports) {
+    text += fmt::format("\n  {:3} {}: {} [{}]", kind, port.name, port.type,
+                        fmt::join(port.dimensions, ", "));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::span<const ExportRow> allExports() {
+  return rows;
+}
+
+const ExportRow& rowOf(ExportFormat format) {
+  return *std::ranges::find(rows, format, &ExportRow::format);
+}
+
+std::optional<ExportFormat> exportFormatOf(const std::filesystem::path& file) {
+  std::string extension = file.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const ExportRow& row : rows) {
+    if (extension == row.extension || extension == fmt::format(".{}", row.name)) return row.format;
+  }
+  return std::nullopt;
+}
+
+bool canExportToOnnx(std::string_view classId) {
+  // Every primitive of a forward pass has a translation.
+  return layers::canRun(classId);
+}
+
+ExportReport exportFile(const Inventory& inventory, const ExportRequest& request,
+                        const Progress& progress) {
+  checkSettings(request);
+  AtomicFile file(request.target, {.replace = true, .named = rowOf(request.format).needsPath});
+  ExportReport report;
+  try {
+    report = rowOf(request.format).write(inventory, request, file, progress);
+  } catch (const LibraryError& error) {
+    throw FileError(fmt::format("cannot write {}: {}", request.target.string(), error.what()));
+  }
+  report.fileBytes = std::filesystem::file_size(file.temporaryPath());
+  progress.throwIfCancelled();
+  file.commit();
+  return report;
+}
+
+std::string describeExport(const ExportRequest& request, const ExportReport& report) {
+  std::string text = fmt::format("{}: {}, {}", printable(request.target.string()),
+                                 formatBytes(report.fileBytes), plural(report.tensors, "tensor"));
+  if (report.ties > 0) text += ", " + plural(report.ties, "tie");
+  if (report.operators > 0) text += ", " + plural(report.operators, "operator");
+  text += describePorts("in", report.inputs) + describePorts("out", report.outputs);
+  for (const std::string& note : report.notes) text += "\n" + note;
+  return text;
+}
+
+}  // namespace wick

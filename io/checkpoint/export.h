@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+
+#include "io/export/request.h"
+
+// Every format that Wick exports to. The command line and the window both read this table.
+
+namespace wick {
+
+class AtomicFile;
+
+struct ExportRow {
+  ExportFormat format = ExportFormat::Safetensors;
+  /// In JSON and messages. A file's name may also end in it.
+  std::string_view name;
+  /// With its dot.
+  std::string_view extension;
+  /// For the window: "HDF5", and a sentence on what it is good for.
+  std::string_view title;
+  std::string_view purpose;
+  /// It holds what one model computes, for an example input. Otherwise it holds named tensors.
+  bool traces = false;
+  bool compresses = false;
+  bool holdsHalf = true;
+  /// Its writer opens the temporary file by name.
+  bool needsPath = false;
+  /// Writes to `file` and checks what it wrote. The caller commits.
+  ExportReport (*write)(const Inventory&, const ExportRequest&, AtomicFile& file,
+                        const Progress&) = nullptr;
+};
+
+/// In the order of the window's list.
+std::span<const ExportRow> allExports();
+const ExportRow& rowOf(ExportFormat format);
+
+inline std::string_view nameOf(ExportFormat format) {
+  return rowOf(format).name;
+}
+inline std::string_view extensionOf(ExportFormat format) {
+  return rowOf(format).extension;
+}
+
+/// By the file's extension, in any case.
+std::optional<ExportFormat> exportFormatOf(const std::filesystem::path& file);
+
+/// Writes a temporary file, reads it back, compares it with the source and renames it. The target
+/// is untouched if this throws. A setting that the format does not have is a RequestError.
+ExportReport exportFile(const Inventory& inventory, const ExportRequest& request,
+                        const Progress& progress = {});
+
+/// Whether ONNX can hold this ClassInfo::id. HDF5 and safetensors take the weights of any class.
+bool canExportToOnnx(std::string_view classId);
+
+/// A few lines for the user: what was written, the ports and the notes.
+std::string describeExport(const ExportRequest& request, const ExportReport& report);
+
+}  // namespace wick

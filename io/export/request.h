@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/progress.h"
+#include "engine/model/inventory.h"
+
+namespace wick {
+
+enum class ExportFormat : uint8_t { Hdf5, Safetensors, Onnx };
+
+struct ExportRequest {
+  /// Replaced if it exists: the caller asks first.
+  std::filesystem::path target;
+  ExportFormat format = ExportFormat::Safetensors;
+  /// The path of one module. Without it: the whole file, or for ONNX its only model.
+  std::optional<std::string> module;
+  /// Half, Float or Double, for all floating-point tensors. Without it, weights keep their type
+  /// and ONNX gets Float. ONNX has no Half.
+  std::optional<Scalar> type;
+
+  /// HDF5 and safetensors: gradients too.
+  bool gradients = false;
+  /// HDF5 and safetensors: also the tensors outside models and in fields that Wick does not know.
+  bool extras = false;
+  /// HDF5: the deflate level, from 0 for none to 9.
+  int compression = 0;
+
+  /// ONNX: an example input, as readInput takes it, or else the shape of one, as parseTypes takes
+  /// it. With neither, the input is inferred from the model.
+  std::optional<std::string> input;
+  std::optional<std::string> shape;
+  /// ONNX: batch normalisation uses each batch's own statistics, not the running ones.
+  bool batchStatistics = false;
+  /// ONNX: leave no dimension free.
+  bool fixedShapes = false;
+};
+
+/// An input or output of an ONNX graph.
+struct ExportedPort {
+  std::string name;
+  /// "float32", "float64" or "int64".
+  std::string type;
+  /// Each a number, or the name of a free dimension: "batch", "3", "height", "width".
+  std::vector<std::string> dimensions;
+};
+
+struct ExportReport {
+  uint64_t fileBytes = 0;
+  /// Named tensors, or for ONNX the initializers that hold weights.
+  uint64_t tensors = 0;
+  /// Groups of names that shared memory in the checkpoint.
+  uint64_t ties = 0;
+  /// ONNX only.
+  uint64_t operators = 0;
+  std::vector<ExportedPort> inputs;
+  std::vector<ExportedPort> outputs;
+  /// Whole printable sentences on what was left out, converted or kept fixed. Show them all.
+  std::vector<std::string> notes;
+};
+
+}  // namespace wick
