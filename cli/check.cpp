@@ -14,6 +14,11 @@
 namespace wick::cli {
 namespace {
 
+std::string flagsOf(const Remedy& remedy) {
+  return remedy.format.empty() ? flagsFor(editFor(remedy))
+                               : fmt::format("--format {}", remedy.format);
+}
+
 Json toJson(const Finding& finding) {
   Json paths = Json::array();
   for (const Place& place : finding.places) paths.push_back(place.path);
@@ -23,7 +28,7 @@ Json toJson(const Finding& finding) {
           {"path_count", finding.placeCount},
           {"bytes", finding.bytes},
           {"message", finding.message},
-          {"remedy", finding.remedy ? Json(flagsFor(editFor(*finding.remedy))) : Json()}};
+          {"remedy", finding.remedy ? Json(flagsOf(*finding.remedy)) : Json()}};
 }
 
 /// Indented, and broken between words.
@@ -58,7 +63,7 @@ void printFinding(const Finding& finding, bool all) {
                         finding.bytes == 0 ? "" : " (" + formatBytes(finding.bytes) + ")"));
   printParagraph(finding.message);
   printPlaces(finding, all ? SIZE_MAX : 4);
-  if (finding.remedy) printLine(fmt::format("  Mend with: {}", flagsFor(editFor(*finding.remedy))));
+  if (finding.remedy) printLine(fmt::format("  Mend with: {}", flagsOf(*finding.remedy)));
   printLine();
 }
 
@@ -82,8 +87,7 @@ void printFindings(const std::vector<Finding>& findings, bool all) {
 Status check(const Arguments& arguments) {
   const Progress& progress = terminalProgress();
   const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
-  const Inventory& inventory = checkpoint.inventory();
-  const std::vector<Finding> findings = collectFindings(inventory, {}, progress);
+  const std::vector<Finding> findings = checkpoint.check({}, progress);
   if (arguments.has("--json")) {
     printJson(Json::object(),
               {{"findings", findings.size(), [&](size_t i) { return toJson(findings[i]); }}});

@@ -21,7 +21,7 @@ Status run(const Arguments& arguments) {
   for (const std::string& note : result.notes) printNote(note);
   printLine(fmt::format("{}: ran {} on {}, input {} ({}), output {}", target,
                         result.ranBackward ? "forward and backward" : "forward", result.device,
-                        formatTypes(result.input.types), nameOf(result.input.origin),
+                        formatTypes(result.input.types), describeOrigin(result.input),
                         formatTypes(result.output)));
   return Status::Success;
 }

@@ -10,7 +10,8 @@ namespace {
 
 Status verify(const Arguments& arguments) {
   const Progress& progress = terminalProgress();
-  const VerifyOptions options{readRunSettings(arguments), !arguments.has("--no-run")};
+  const VerifyOptions options{readRunSettings(arguments), !arguments.has("--no-run"),
+                              arguments.has("--strict")};
   const Checkpoint before = openCheckpoint(arguments.get("BEFORE"));
   const Checkpoint after = openCheckpoint(arguments.get("AFTER"));
   const Verification verification = before.compareWith(after, options, progress);
@@ -27,10 +28,13 @@ Status verify(const Arguments& arguments) {
 
 Command verifyCommand() {
   return {"verify", "Compare two files: their values, their ties and what their models compute",
-          withRunOptions({{.names = "BEFORE", .help = "The original"},
-                          {.names = "AFTER", .help = "The file that should compute the same"},
-                          {.names = "--no-run", .help = "Compare only what is stored"},
-                          jsonOption()}),
+          withRunOptions(
+              {{.names = "BEFORE", .help = "The original"},
+               {.names = "AFTER", .help = "The file that should compute the same"},
+               {.names = "--no-run", .help = "Compare only what is stored"},
+               {.names = "--strict",
+                .help = "Count every change beside the models, and all that only one file holds"},
+               jsonOption()}),
           verify};
 }
 

@@ -42,6 +42,7 @@ std::string describeCaveats(const Forecast& forecast) {
   add(forecast.left.size(), "module", "left unchanged");
   add(forecast.report.tiesBroken.size(), "tie", "broken");
   add(forecast.report.overflows.size(), "tensor", "overflowed");
+  add(forecast.report.losses.size(), "tensor", "lost values");
   return text;
 }
 
@@ -55,6 +56,7 @@ void addForecast(Json& json, const Forecast& forecast, uint64_t bytes) {
   json["storage_bytes_after"] = report.storageBytesAfter;
   json["ties_kept"] = report.tiesKept;
   json["ties_broken"] = report.tiesBroken;
+  json["ties_made"] = report.tiesMade;
   json["training"] = nameOf(report.training);
   json["requires"] = report.packages;
   json["notes"] = forecast.notes;
@@ -66,6 +68,13 @@ void addForecast(Json& json, const Forecast& forecast, uint64_t bytes) {
   json["overflows"] = Json::array();
   for (const HalfOverflow& overflow : report.overflows) {
     json["overflows"].push_back({{"path", overflow.path}, {"count", overflow.count}});
+  }
+  json["losses"] = Json::array();
+  for (const auto& [path, loss] : report.losses) {
+    json["losses"].push_back(
+        {{"path", path},
+         {"kind", loss.kind == CastLoss::Kind::Underflow ? "underflow" : "whole-numbers"},
+         {"count", loss.count}});
   }
 }
 

@@ -30,6 +30,8 @@ Json toJson(const Verification& verification) {
               {"kept", verification.tiesKept},
               {"after", verification.tiesAfter}}},
             {"differences", Json::array()},
+            {"explained", Json::array()},
+            {"dropped", verification.dropped},
             {"not_run", Json::array()},
             {"runs", Json::array()},
             {"notes", verification.notes}};
@@ -39,6 +41,13 @@ Json toJson(const Verification& verification) {
                                    {"error", difference.error},
                                    {"message", difference.message}});
   }
+  for (const Explanation& explanation : verification.explanations) {
+    const RuleRow& rule = rowOf(explanation.rule);
+    json["explained"].push_back({{"rule", rule.name},
+                                 {"reason", rule.reason},
+                                 {"count", explanation.count},
+                                 {"path", explanation.path}});
+  }
   for (const NotRun& part : verification.notRun) {
     json["not_run"].push_back({{"path", part.path}, {"reason", part.reason}});
   }
@@ -46,6 +55,7 @@ Json toJson(const Verification& verification) {
     json["runs"].push_back({{"path", run.path},
                             {"input", run.input},
                             {"input_origin", run.inputOrigin},
+                            {"other_input", run.otherInput.empty() ? Json() : Json(run.otherInput)},
                             {"output_error", run.outputError},
                             {"gradient_error", run.gradientError},
                             {"tolerance", run.tolerance}});

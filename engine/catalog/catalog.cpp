@@ -37,7 +37,8 @@ void addField(ClassInfo& info, std::string_view name, FieldKind kind) {
 void addTraits(ClassInfo& info, const ClassEntry& entry) {
   // These promise something of a class's own code, which one that derives from it need not keep.
   info.traits.remove({Trait::MayOverwriteInput, Trait::DenseOutput, Trait::FullConvolution,
-                      Trait::NearestUpsampling, Trait::LinearUpsampling});
+                      Trait::NearestUpsampling, Trait::LinearUpsampling, Trait::OnlyChains,
+                      Trait::Rectifies});
   const bool wraps = info.routing == Routing::Wrapper || info.routing == Routing::CopiesChild;
   info.routing = entry.routing.value_or(wraps ? Routing::Opaque : info.routing);
   info.scratch = entry.scratch;
@@ -48,7 +49,18 @@ void addTraits(ClassInfo& info, const ClassEntry& entry) {
   if (entry.parameterChildren) info.parameterChildren = words(*entry.parameterChildren);
   if (!entry.workingGradient.empty()) info.workingGradient = entry.workingGradient;
   if (!entry.flatGradients.empty()) info.flatGradients = entry.flatGradients;
+  if (!entry.placement.empty()) info.placement = words(entry.placement);
   if (!entry.deviceFields.empty()) info.deviceFields = entry.deviceFields;
+}
+
+void addContract(Contract& contract, const ClassEntry& entry) {
+  for (const std::string_view word : words(entry.needs)) contract.changeNeed(word);
+  for (const auto& [list, fields] : {std::pair{entry.ones, &contract.ones},
+                                     {entry.zeros, &contract.zeros},
+                                     {entry.carried, &contract.carried},
+                                     {entry.derived, &contract.derived}}) {
+    std::ranges::copy(words(list), std::back_inserter(*fields));
+  }
 }
 
 /// The entries of classes/, with inheritance worked out.
@@ -107,6 +119,7 @@ private:
     info.clonesAreTransient = entry.clonesAreTransient.value_or(info.clonesAreTransient);
     if (!entry.settings.empty()) info.settings = entry.settings;
     addTraits(info, entry);
+    addContract(info.contract, entry);
     for (const std::string_view pair : words(entry.parameters)) addParameter(info, pair);
     for (const auto& [list, kind] : {std::pair{entry.children, FieldKind::Child},
                                      {entry.state, FieldKind::State},
@@ -142,6 +155,7 @@ private:
       return isScratch || kind == FieldKind::Transient || kind == FieldKind::State;
     });
     info.known = false;
+    info.contract = {};
     info.routing = Routing::Opaque;
     info.id = "";
     info.name = info.package = "";

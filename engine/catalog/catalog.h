@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/catalog/contract.h"
 #include "engine/catalog/traits.h"
 #include "engine/graph/graph.h"
 
@@ -48,6 +49,7 @@ struct ClassInfo {
   bool known = true;
   bool isCriterion = false;
   Traits traits;
+  Contract contract;
   /// Never Views or InPlace, which depend on `outputViewsInput` and on a module's own fields.
   Routing routing = Routing::Computes;
   /// How many results of one time step the step module takes back in the next: output, then cell.
@@ -73,6 +75,8 @@ struct ClassInfo {
   /// A view of all its children's gradients, which it makes again when that is absent, or empty.
   std::string_view flatGradients;
   std::span<const DeviceField> deviceFields;
+  /// The settings of a parallel wrapper that say only where its model runs.
+  std::vector<std::string_view> placement;
   /// Every known field. Children come first, in the order in which they are shown.
   std::vector<std::pair<std::string_view, FieldKind>> fields;
 
@@ -95,6 +99,13 @@ const ClassInfo* classOf(const Graph& graph, NodeId id);
 /// The module that computes one time step of one of rnn's recurrent modules, or what an unknown
 /// class holds as `recurrentModule`. Nil for other nodes.
 Value recurrentStepOf(const Graph& graph, NodeId module);
+
+/// Fields in which a module keeps the name of its tensor class.
+inline constexpr std::string_view typeFields[]{"_type", "typeStr", "moduleType", "tensortype",
+                                               "dtype"};
+
+/// What the old `share()` left in both modules, where today's sets `shared`.
+inline constexpr std::string_view shareMethod = "accUpdateGradParameters";
 
 /// What a field of an nngraph node's `data` table holds.
 FieldKind kindOfGraphNodeField(std::string_view field);

@@ -9,6 +9,7 @@ Traits traitsByConvention(const ClassInfo& info) {
     traits.add({Trait::DenseOutput});
   }
   if (name.ends_with("Table") && info.outputViewsInput) traits.add({Trait::MayGiveTable});
+  if (info.package == "cudnn") traits.add({Trait::OnlyOnCuda});
   return traits;
 }
 

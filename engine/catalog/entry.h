@@ -52,6 +52,14 @@ struct ClassEntry {
   std::string_view workingGradient;
   std::string_view flatGradients;
   std::span<const DeviceField> deviceFields;
+  std::string_view placement;
+
+  // See Contract, and for the notation of `needs` its changeNeed.
+  std::string_view needs;
+  std::string_view ones;
+  std::string_view zeros;
+  std::string_view carried;
+  std::string_view derived;
 };
 
 struct PackageEntries {

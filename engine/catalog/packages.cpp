@@ -34,6 +34,11 @@ bool isPlumbing(std::string_view className) {
          className == "torch.MultiCudaTensor";
 }
 
+std::string_view cudnnNameOf(Scalar scalar) {
+  if (scalar == Scalar::Half) return "CUDNN_DATA_HALF";
+  return scalar == Scalar::Double ? "CUDNN_DATA_DOUBLE" : "CUDNN_DATA_FLOAT";
+}
+
 Object::Body bodyOf(std::string_view className, int version) {
   if (className == "nn.GPU" || (className == "nn.DataParallelTable" && version >= 2)) {
     return Object::Body::HeaderAndFields;

@@ -20,6 +20,9 @@ bool isPlumbing(std::string_view className);
 /// nn.Profile saves a timer, whose raw state is no bytes at all.
 inline constexpr std::string_view timerClass = "torch.Timer";
 
+/// What cudnn.torch calls a floating type: "CUDNN_DATA_HALF".
+std::string_view cudnnNameOf(Scalar scalar);
+
 /// How a class writes itself.
 Object::Body bodyOf(std::string_view className, int version);
 

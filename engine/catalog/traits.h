@@ -34,6 +34,7 @@ enum class Routing : uint8_t {
 
 enum class Trait : uint8_t {
   // Containers.
+  OnlyChains,          ///< does nothing but run its children in turn
   ParallelWrapper,     ///< only places its first child on GPUs; other children are replicas
   MapsOneChild,        ///< runs clones of its first child, which it keeps in `modules`
   CopiesIntoHelpers,   ///< its children are helpers that hold copies of its own tensors
@@ -68,7 +69,23 @@ enum class Trait : uint8_t {
   MayOverwriteInput,
   DenseOutput,  ///< its output is contiguous from the start of its storage
 
+  // Working in place.
+  Rectifies,      ///< in place, it changes only elements whose gradient it makes zero
+  RestoresInput,  ///< in place, it puts the input back in its backward pass
+  SameInPlace,    ///< its gradient comes out the same whether or not it works in place
+
+  // Layouts.
+  StridedOutput,          ///< gives views that need not be contiguous, unless cut along dimension 1
+  MakesContiguous,        ///< only copies an input or a gradOutput that is not contiguous
+  CopiesStridedGradient,  ///< its gradInput is contiguous even in place
+  NeedsContiguousInput,
+  NeedsContiguousGradient,
+  TakesNoTable,  ///< its twin in nn also takes a table
+  BackwardOnlyInTraining,
+
   // Types.
+  OnlyOnCuda,       ///< refuses tensors that are not on a CUDA device
+  NamesDataType,    ///< keeps cuDNN's name for its type in `datatype`
   ConvertsTypes,    ///< joins modules of different types
   ShieldsChildren,  ///< a cast leaves its children alone
   /// Copies from the type of `gradInput` to that of `output`. Where the two are equal, it gives

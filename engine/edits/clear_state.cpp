@@ -199,6 +199,46 @@ private:
   size_t changed_ = 0;
 };
 
+/// What a constructor would have put in a field. Nil where that cannot be told.
+Value freshBuffer(Editor& editor, const Need& need, TensorType type) {
+  Graph& graph = editor.change();
+  if (need.kind == Need::Kind::Sizes) return Value::node(addLongStorage(graph, Shape(need.count)));
+  if (need.kind == Need::Kind::Tensor) return Value::node(graph.addTensor(type));
+  if (need.kind != Need::Kind::Table) return {};
+  // Classes that take a pair start with two tensors, and those that take any number drop the rest.
+  std::vector<Value> items(need.count);
+  for (Value& item : items) item = Value::node(graph.addTensor(type));
+  return Value::node(graph.addArray(items));
+}
+
+/// Makes again the buffers that a class cannot run without, and that another tool has taken away,
+/// or that are one object with a buffer that is still needed when they are written.
+void remakeBuffers(Editor& editor) {
+  const Inventory& inventory = editor.inventory();
+  size_t count = 0;
+  for (const Breach& breach : findBreaches(inventory, editor.progress())) {
+    const Module& module = inventory.modules()[breach.module];
+    const bool isBuffer =
+        breach.kind == Breach::Kind::MissingBuffer || breach.kind == Breach::Kind::SharedBuffer;
+    if (!isBuffer || breach.mayBeMeant || !editor.scope().holds(module.node)) continue;
+    const Need* need = module.info->contract.needOf(breach.field);
+    const Value old = inventory.graph().field(module.node, breach.field);
+    const Tensor* shared =
+        breach.kind == Breach::Kind::SharedBuffer ? inventory.graph().tensor(old.id()) : nullptr;
+    const Need asItWas{.kind = inventory.graph().table(old.id()) ? Need::Kind::Table
+                                                                 : Need::Kind::Tensor};
+    editor.setField(
+        module.node, breach.field,
+        freshBuffer(
+            editor, need ? *need : asItWas,
+            shared ? shared->type : typeAround(inventory, breach.module).value_or(TensorType())));
+    ++count;
+  }
+  if (count > 0)
+    editor.note(fmt::format("Made {} again, for Torch7 to run the model rightly.",
+                            plural(count, "buffer")));
+}
+
 /// Cleared buffers share nothing. The mark stays while restoring gradients has more of optnet's
 /// work to undo.
 void removeInferenceMarks(Editor& editor) {
@@ -254,6 +294,8 @@ void clearState(Editor& editor, const Edit&) {
   clearBuffers(editor, editor.modules());
   removeInferenceMarks(editor);
   noteUnknownFields(editor);
+  editor.refresh();
+  remakeBuffers(editor);
 }
 
 }  // namespace wick

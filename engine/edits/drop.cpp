@@ -56,6 +56,25 @@ void remove(Editor& editor, Slot slot, const std::string& path) {
   }
 }
 
+/// An nngraph runs its nodes, and uses its list of modules to reach them with evaluate(), to cast
+/// them and to find their parameters. Neither may lose a module that the other keeps.
+void refuseGraphModule(const Editor& editor, const Target& target, const std::string& path) {
+  const Inventory& inventory = editor.inventory();
+  for (const Module& module : inventory.modules()) {
+    if (module.info->routing != Routing::Graph) continue;
+    const Graph& graph = inventory.graph();
+    for (const NodeId data : graphNodeData(graph, module.node)) {
+      const bool isOwn = target.slot.holder == data ||
+                         target.slot.holder == graph.field(module.node, "modules").id();
+      if (!isOwn || !target.value.isNode() || graph.field(data, "module") != target.value) continue;
+      throw RequestError(
+          fmt::format("{} is a node of an nngraph, which would go on running it or lose a link: "
+                      "dropping cannot take a module out of a graph",
+                      path));
+    }
+  }
+}
+
 }  // namespace
 
 void drop(Editor& editor, const Edit& edit) {
@@ -63,6 +82,7 @@ void drop(Editor& editor, const Edit& edit) {
   std::vector<Slot>& dropped = editor.dropped();
   if (std::find(dropped.begin(), dropped.end(), target.slot) != dropped.end()) return;
   const std::string path = displayPath(*edit.path);
+  refuseGraphModule(editor, target, path);
   remove(editor, target.slot, path);
   dropped.push_back(target.slot);
   editor.note(fmt::format("Dropped {} ({}).", path, describeValue(editor.before(), target.value)));

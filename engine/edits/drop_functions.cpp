@@ -11,9 +11,6 @@
 namespace wick {
 namespace {
 
-/// What the old `share()` left in both modules, where today's sets `shared`.
-constexpr std::string_view shareMethod = "accUpdateGradParameters";
-
 size_t markSharedModules(Editor& editor) {
   size_t count = 0;
   for (const Module& module : editor.modules()) {

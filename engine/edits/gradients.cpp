@@ -1,8 +1,12 @@
 #include "engine/edits/gradients.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
+#include "engine/edits/cast_loss.h"
+#include "engine/graph/path.h"
 #include "engine/model/ties.h"
 
 namespace wick {
@@ -70,6 +74,31 @@ Bytes carriedValues(const Graph& graph, const Storage& parameters,
   }
   pieces.push_back({zeroBytes(), (parameters.count - filled) * width});
   return joinedBytes(std::move(pieces));
+}
+
+/// The tensors beside the model that getParameters() returned as the gradient of a flat storage:
+/// those that view all of the present gradients' storage. Once the gradients have been stripped,
+/// only a name tells such a tensor from an optimiser's state of the same size, and there must be
+/// just one.
+std::vector<NodeId> flatGradientsOf(const Inventory& inventory, const Storage& parameters,
+                                    const std::vector<const ParameterUse*>& uses) {
+  const Graph& graph = inventory.graph();
+  const auto present = std::ranges::find(uses, State::Present, &ParameterUse::state);
+  std::vector<NodeId> found;
+  for (const View& view : inventory.viewsIn(noModule)) {
+    const Tensor* tensor = graph.tensor(view.node);
+    if (!tensor || tensor->size != Shape{parameters.count} || tensor->type != parameters.type)
+      continue;
+    const std::string_view name = keyOf(graph, view.slot).text();
+    const bool isNamed =
+        name.find("grad") != std::string_view::npos || name.find("Grad") != std::string_view::npos;
+    const bool fits = present != uses.end()
+                          ? view.storage == graph.tensor((*present)->gradient)->storage
+                          : isNamed && isBesideWeights(inventory, view);
+    if (fits && std::ranges::count(found, view.node) == 0) found.push_back(view.node);
+  }
+  if (present == uses.end() && found.size() > 1) found.clear();
+  return found;
 }
 
 }  // namespace
@@ -146,6 +175,15 @@ void mirrorParameters(Editor& editor, const std::vector<ParameterUse>& uses,
     Storage mirror = *graph.storage(storage);
     mirror.data = carriedValues(graph, mirror, served);
     const NodeId gradients = editor.change().add(std::move(mirror));
+    if (served.size() > 1) {
+      for (const NodeId flat :
+           flatGradientsOf(editor.inventory(), *graph.storage(storage), served)) {
+        Tensor& tensor = editor.change().edit<Tensor>(flat);
+        std::tie(tensor.storage, tensor.offset, tensor.stride) = std::tuple(gradients, 0, Shape{1});
+        editor.note(fmt::format("{} views the gradients again.",
+                                displayPath(editor.inventory().pathOf(flat))));
+      }
+    }
     // Parameters that are one object get gradients that are one object.
     std::unordered_map<NodeId, NodeId> gradientOf;
     for (const ParameterUse* use : served) {
@@ -158,10 +196,6 @@ void mirrorParameters(Editor& editor, const std::vector<ParameterUse>& uses,
       editor.setField(nodeOf(*use), use->gradientField, Value::node(entry->second));
     }
   }
-}
-
-bool isMarkedForInference(const Graph& graph, NodeId module) {
-  return graph.field(module, "__memoryOptimized").text() == "inference";
 }
 
 }  // namespace wick

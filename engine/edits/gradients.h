@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/edits/editor.h"
+#include "engine/findings/breaches/breaches.h"
 
 // What restoring, tying and reporting on gradients have in common.
 
@@ -37,8 +38,5 @@ std::vector<ParameterUse> usesWithUntiedGradients(const Inventory& inventory,
 /// carried over, and those in scope that miss one, which start at zero.
 void mirrorParameters(Editor& editor, const std::vector<ParameterUse>& uses,
                       const std::set<NodeId>& storages);
-
-/// Whether optnet has marked a model as having buffers shared for inference only.
-bool isMarkedForInference(const Graph& graph, NodeId module);
 
 }  // namespace wick

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -23,11 +24,14 @@ struct TrainingText {
   std::string_view sentence;
 };
 
-constexpr std::array<TrainingText, 5> trainingTexts{{
+constexpr std::array<TrainingText, 6> trainingTexts{{
     {"no-parameters", "It has no parameters to train."},
     {"possible", "It can be trained."},
     {"gradients-missing", "It can be trained only after its gradients are restored."},
-    {"gradients-not-tied", "It cannot be trained: tied parameters have separate gradients."},
+    {"gradients-not-tied",
+     "It can be trained with updateParameters(), but not through getParameters(): tied parameters "
+     "have separate gradients."},
+    {"broken", "Torch7 cannot train it as it is:"},
     {"buffers-shared", "It is for inference only: its modules share their buffers."},
 }};
 
@@ -75,6 +79,7 @@ void compareTies(const Inventory& before, const Inventory& after, EditReport& re
   for (const Tie& tie : tiesAfter) {
     for (const ViewIndex view : tie.views) tieOf[view] = &tie;
   }
+  std::map<const Tie*, size_t> keptMembers;
   for (const Tie& tie : findTies(before)) {
     std::vector<const View*> members;
     for (const ViewIndex index : tie.views) {
@@ -92,10 +97,16 @@ void compareTies(const Inventory& before, const Inventory& after, EditReport& re
     });
     if (holds) {
       ++report.tiesKept;
+      keptMembers[first] = std::max(keptMembers[first], members.size());
       continue;
     }
     std::vector<std::string>& paths = report.tiesBroken.emplace_back();
     for (const View* view : members) paths.push_back(after.pathOf(view->slot));
+  }
+  for (const Tie& tie : tiesAfter) {
+    const bool isConverted =
+        before.moduleAt(after.modules()[after.views()[tie.views[0]].module].node) == noModule;
+    if (!isConverted && keptMembers[&tie] < tie.views.size()) ++report.tiesMade;
   }
 }
 
@@ -144,6 +155,34 @@ std::vector<HalfOverflow> halfOverflows(const Graph& before, const Inventory& af
   return overflows;
 }
 
+std::vector<std::pair<std::string, CastLoss>> castLosses(const Graph& before,
+                                                         const Inventory& after,
+                                                         const Progress& progress) {
+  std::vector<std::pair<std::string, CastLoss>> losses;
+  for (const View& view : after.views()) {
+    const Tensor* tensor = view.role == Role::Other ? after.graph().tensor(view.node) : nullptr;
+    if (!tensor || tensor->isEmpty() || !isFloating(tensor->type.scalar)) continue;
+    const Tensor* source = sourceOf(before, after.graph(), view);
+    if (!source || source->type.scalar <= tensor->type.scalar || !isBesideWeights(after, view))
+      continue;
+    progress.throwIfCancelled();
+    const CastLoss loss = measureCastLoss(before, *source, tensor->type.scalar);
+    if (loss.count > 0) losses.emplace_back(after.pathOf(view.slot), loss);
+  }
+  return losses;
+}
+
+/// The first breach that stands in the way of training, or nothing.
+std::string obstacleIn(const Inventory& inventory) {
+  for (const Breach& breach : findBreaches(inventory)) {
+    if (breach.mayBeMeant) continue;
+    return fmt::format("{} {}",
+                       displayPath(inventory.pathOf(inventory.modules()[breach.module].node)),
+                       breach.message);
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string_view nameOf(Training training) {
@@ -156,8 +195,10 @@ Training trainingOf(const Inventory& inventory) {
   for (const ParameterUse& use : uses) {
     if (use.state == ParameterUse::Gradient::Missing) return Training::GradientsMissing;
   }
-  if (!usesWithUntiedGradients(inventory, uses).empty()) return Training::GradientsNotTied;
-  return sharesBuffersForInference(inventory) ? Training::BuffersShared : Training::Possible;
+  if (sharesBuffersForInference(inventory)) return Training::BuffersShared;
+  if (!obstacleIn(inventory).empty()) return Training::Broken;
+  return usesWithUntiedGradients(inventory, uses).empty() ? Training::Possible
+                                                          : Training::GradientsNotTied;
 }
 
 EditReport reportEdits(const Inventory& before, const Inventory& after, const Progress& progress) {
@@ -165,7 +206,9 @@ EditReport reportEdits(const Inventory& before, const Inventory& after, const Pr
                     .storageBytesAfter = storageBytes(after),
                     .training = trainingOf(after),
                     .packages = after.packages(),
-                    .overflows = halfOverflows(before.graph(), after, progress)};
+                    .overflows = halfOverflows(before.graph(), after, progress),
+                    .losses = castLosses(before.graph(), after, progress)};
+  if (report.training == Training::Broken) report.obstacle = obstacleIn(after);
   compareTies(before, after, report);
   return report;
 }
@@ -175,9 +218,12 @@ std::vector<std::string> describeReport(const EditReport& report) {
   constexpr size_t mostMembers = 4;
   std::vector<std::string> lines;
   const size_t ties = report.tiesKept + report.tiesBroken.size();
-  lines.push_back(ties == 0 ? "It has no tied parameters."
-                            : fmt::format("It keeps {} of {}.", formatCount(report.tiesKept),
-                                          plural(ties, "tie")));
+  if (ties > 0)
+    lines.push_back(
+        fmt::format("It keeps {} of {}.", formatCount(report.tiesKept), plural(ties, "tie")));
+  if (report.tiesMade > 0)
+    lines.push_back(fmt::format("It has {}.", plural(report.tiesMade, "new tie")));
+  if (lines.empty()) lines.emplace_back("It has no tied parameters.");
   for (size_t i = 0; i < std::min(report.tiesBroken.size(), mostLines); ++i) {
     const std::vector<std::string>& paths = report.tiesBroken[i];
     lines.push_back(
@@ -186,6 +232,7 @@ std::vector<std::string> describeReport(const EditReport& report) {
                     paths.size() > mostMembers ? " and others" : ""));
   }
   lines.emplace_back(trainingTexts[static_cast<size_t>(report.training)].sentence);
+  if (!report.obstacle.empty()) lines.back() += fmt::format(" {}.", report.obstacle);
   lines.push_back(report.packages.empty()
                       ? "It needs no Lua package but torch."
                       : printable(fmt::format("It needs {}.", fmt::join(report.packages, ", "))));
@@ -197,6 +244,14 @@ std::vector<std::string> describeReport(const EditReport& report) {
   if (report.overflows.size() > mostLines) {
     lines.push_back(fmt::format("Values overflow in {} too.",
                                 plural(report.overflows.size() - mostLines, "other tensor")));
+  }
+  for (const auto& [path, loss] :
+       std::span(report.losses).first(std::min(report.losses.size(), mostLines))) {
+    lines.push_back(fmt::format("Lost by the cast in {}: {}.", displayPath(path), loss.describe()));
+  }
+  if (report.losses.size() > mostLines) {
+    lines.push_back(fmt::format("Values are lost in {} too.",
+                                plural(report.losses.size() - mostLines, "other tensor")));
   }
   return lines;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/edits/cast_loss.h"
 #include "engine/model/inventory.h"
 
 // What edits have done to a file, to be shown before it is written. The size of the file itself
@@ -14,11 +15,13 @@ enum class Training : uint8_t {
   NoParameters,
   Possible,          ///< every parameter that is not frozen has its gradient, tied as it is
   GradientsMissing,  ///< EditKind::RestoreGradients mends it
-  GradientsNotTied,  ///< getParameters() fails; EditKind::TieGradients mends it
+  GradientsNotTied,  ///< getParameters() fails, and updateParameters() works
+  Broken,            ///< Torch7 would fail, or compute wrong gradients: see findBreaches
   BuffersShared,     ///< modules overwrite each other's outputs; EditKind::ClearState mends it
 };
 
-/// "no-parameters", "possible", "gradients-missing", "gradients-not-tied", "buffers-shared".
+/// "no-parameters", "possible", "gradients-missing", "gradients-not-tied", "broken",
+/// "buffers-shared".
 std::string_view nameOf(Training training);
 
 /// Whether Torch7 can train the models of a file.
@@ -37,10 +40,16 @@ struct EditReport {
   size_t tiesKept = 0;
   /// The paths of the members of each tie that no longer holds.
   std::vector<std::vector<std::string>> tiesBroken;
+  /// Ties that join parameters which were apart.
+  size_t tiesMade = 0;
   Training training = Training::NoParameters;
+  /// For Training::Broken: the first breach, after its path.
+  std::string obstacle;
   /// The Lua packages that loading the result needs.
   std::vector<std::string> packages;
   std::vector<HalfOverflow> overflows;
+  /// What else a cast has lost, by path.
+  std::vector<std::pair<std::string, CastLoss>> losses;
 };
 
 /// `after` is `before` after any number of edits. Reads only the tensors that became half.

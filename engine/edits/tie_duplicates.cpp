@@ -114,6 +114,9 @@ void tieDuplicates(Editor& editor, const Edit& edit) {
   mirrorParameters(editor, uses, tier.storages);
   editor.note(fmt::format("Tied {} to equal ones. From now on, training changes them together.",
                           plural(tier.count, "parameter")));
+  editor.note(
+      "getParameters() now gives a shorter vector, so an optimiser's saved state no longer fits "
+      "it.");
 }
 
 }  // namespace wick

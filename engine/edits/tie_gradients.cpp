@@ -19,7 +19,11 @@ void tieGradients(Editor& editor, const Edit&) {
     ++count;
   }
   mirrorParameters(editor, uses, storages);
-  if (count > 0) editor.note(fmt::format("Tied the gradients of {}.", plural(count, "parameter")));
+  if (count == 0) return;
+  editor.note(fmt::format("Tied the gradients of {}.", plural(count, "parameter")));
+  editor.note(
+      "That suits getParameters() and optim. updateParameters() would now apply the summed "
+      "gradient once for each use of a parameter.");
 }
 
 }  // namespace wick

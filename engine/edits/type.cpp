@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "engine/catalog/packages.h"
 #include "engine/edits/steps.h"
 
 namespace wick {
@@ -11,10 +12,6 @@ namespace {
 
 constexpr TensorType cudaFloat{Scalar::Float, Residence::Cuda};
 constexpr TensorType cudaHalf{Scalar::Half, Residence::Cuda};
-
-/// Fields in which a module keeps the name of its tensor class.
-constexpr std::array<std::string_view, 5> typeFields{"_type", "typeStr", "moduleType", "tensortype",
-                                                     "dtype"};
 
 TensorType typeOf(const Graph& graph, NodeId view) {
   return graph.tensor(view) ? graph.tensor(view)->type : graph.storage(view)->type;
@@ -158,6 +155,10 @@ private:
       // DontCast names the type of the module inside it.
       const bool namesChild = field == "moduleType" && module.end > index + 1;
       editor_.setField(module.node, field, castTypeName(namesChild ? index + 1 : index, name));
+    }
+    if (module.info->is(Trait::NamesDataType) && graph_.field(module.node, "datatype").isString() &&
+        !keepsType_[index]) {
+      editor_.setField(module.node, "datatype", graph_.string(cudnnNameOf(target_.scalar)));
     }
     // nn.GPU repeats its type in a header, which tells it whether to load on a device.
     const Object* object = graph_.object(module.node);

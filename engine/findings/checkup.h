@@ -48,6 +48,7 @@ private:
 void addPlace(Finding& finding, Slot slot);
 
 // The checks, a file for each group.
+void checkBreaches(Checkup& checkup);
 void checkTies(Checkup& checkup);
 void checkDuplicates(Checkup& checkup);
 void checkStorages(Checkup& checkup);

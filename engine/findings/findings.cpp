@@ -42,12 +42,23 @@ Finding sumUp(Findings::const_iterator begin, Findings::const_iterator end) {
 }  // namespace
 
 std::string_view nameOf(FindingKind kind) {
-  constexpr std::string_view names[]{
-      "unsafe-shared-buffer",     "non-finite",        "gradients-not-tied",
-      "duplicate-parameters",     "mixed-types",       "needs-gpu",
-      "buffer-aliases-parameter", "oversized-storage", "step-clones",
-      "saved-function",           "unknown-class",     "tied-parameters",
-      "flattened-parameters"};
+  constexpr std::string_view names[]{"unsafe-shared-buffer",
+                                     "overwritten-buffer",
+                                     "broken-field",
+                                     "cudnn-refuses",
+                                     "non-finite",
+                                     "gradients-not-tied",
+                                     "duplicate-parameters",
+                                     "mixed-types",
+                                     "needs-gpu",
+                                     "unusual-format",
+                                     "buffer-aliases-parameter",
+                                     "oversized-storage",
+                                     "step-clones",
+                                     "saved-function",
+                                     "unknown-class",
+                                     "tied-parameters",
+                                     "flattened-parameters"};
   return names[static_cast<size_t>(kind)];
 }
 
@@ -75,12 +86,17 @@ std::vector<Finding> abridged(const std::vector<Finding>& findings, size_t most)
 std::vector<Finding> collectFindings(const Inventory& inventory, const CheckOptions& options,
                                      const Progress& progress) {
   Checkup checkup(inventory, progress);
-  std::vector checks{checkTies,          checkStorages, checkClones,
-                     checkSharedBuffers, checkLoading,  checkTypes};
+  std::vector checks{checkBreaches,      checkTies,    checkStorages, checkClones,
+                     checkSharedBuffers, checkLoading, checkTypes};
   if (options.readData) checks.insert(checks.end(), {checkDuplicates, checkValues});
   for (size_t i = 0; i < checks.size(); ++i) {
     progress.report("Checking", i, checks.size());
     checks[i](checkup);
+  }
+  if (!options.formatProblem.empty()) {
+    Finding& finding = checkup.add(FindingKind::UnusualFormat, Severity::Warning, 0);
+    finding.message = options.formatProblem;
+    finding.remedy = Remedy{.format = options.betterFormat};
   }
   Findings all = checkup.takeFindings();
   std::ranges::stable_sort(all, [](const Finding& a, const Finding& b) {

@@ -10,11 +10,15 @@ namespace wick {
 
 enum class FindingKind : uint8_t {
   UnsafeSharedBuffer,
+  OverwrittenBuffer,
+  BrokenField,
+  CudnnRefuses,
   NonFinite,
   GradientsNotTied,
   DuplicateParameters,
   MixedTypes,
   NeedsGpu,
+  UnusualFormat,
   BufferAliasesParameter,
   OversizedStorage,
   StepClones,
@@ -44,6 +48,8 @@ struct Remedy {
   std::string_view label;
   /// For tie-duplicates, the parameter tensors to tie. Empty stands for the whole file.
   std::vector<NodeId> tensors;
+  /// In place of an edit: the format in which to save the file.
+  std::string_view format;
 };
 
 /// One place that a finding is about.
@@ -72,6 +78,10 @@ struct Finding {
 struct CheckOptions {
   /// False leaves out duplicate-parameters and non-finite, which read every parameter.
   bool readData = true;
+  /// Why the usual reader cannot load the file as it is spelt, and the format that it can. Usually
+  /// empty.
+  std::string_view formatProblem;
+  std::string_view betterFormat;
 };
 
 /// What there is to say about a file: the gravest first, then by kind, then the largest.

@@ -22,22 +22,6 @@ bool isUnsafeToShare(const Holding& verdict, BufferField field) {
          (verdict.hold == Hold::Visible && field == BufferField::Output);
 }
 
-/// What a forward pass leaves for its own module's backward pass, apart from the output.
-std::vector<std::string_view> memosOf(const Graph& graph, const Module& module) {
-  const ClassInfo& info = *module.info;
-  // The rnn package's lazy dropout means to use one mask for all steps.
-  if (graph.field(module.node, "lazy").isTrue()) return {};
-  // An unpooling only names the indices that its pooling writes.
-  if (info.is(Trait::Unpooling)) return {};
-  std::vector<std::string_view> fields{"noise", "indices", "save_mean", "save_std"};
-  if (backwardReadsOf(graph, module.node, info) == Reads::Nothing) fields.emplace_back("finput");
-  if (info.scratch == "scale") fields.push_back(info.scratch);
-  std::erase_if(fields, [&](std::string_view field) {
-    return info.kindOf(field) != FieldKind::Buffer && info.kindOf(field) != FieldKind::Transient;
-  });
-  return fields;
-}
-
 /// An empty tensor will grow from its offset. A large one with gaps is not one that a module has
 /// made for itself, so its first element does for it.
 Ranges rangesOf(const Tensor& tensor) {

@@ -136,7 +136,8 @@ void reportLooseGradients(Checkup& checkup, const Tie& tie) {
   for (const View* view : loose) addPlace(finding, view->slot);
   finding.message = fmt::format(
       "{} and {} are tied, but their gradients are not. getParameters() fails on such a model, "
-      "and each gradient holds only a part of the true one.",
+      "since each gradient holds only a part of the true one. updateParameters() adds the parts "
+      "up, and trains it rightly: tied gradients would multiply its steps.",
       checkup.pathOf(*loose[0]), checkup.pathOf(*loose[1]));
   const bool onlyClones = std::all_of(loose.begin() + 1, loose.end(), [&](const View* view) {
     return checkup.inventory.modules()[view->module].inClone;

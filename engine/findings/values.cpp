@@ -7,6 +7,7 @@
 #include <map>
 
 #include "engine/base/text.h"
+#include "engine/findings/breaches/breaches.h"
 #include "engine/findings/checkup.h"
 #include "engine/model/footprints.h"
 
@@ -47,19 +48,6 @@ std::vector<TypeUse> typesIn(const Checkup& checkup, ModuleIndex model) {
   std::stable_sort(uses.begin(), uses.end(),
                    [](const TypeUse& a, const TypeUse& b) { return a.bytes > b.bytes; });
   return uses;
-}
-
-bool convertsTypes(const Inventory& inventory, ModuleIndex model) {
-  const Graph& graph = inventory.graph();
-  const auto converts = [&](const Module& module) {
-    const Tensor* from = graph.tensor(graph.field(module.node, "gradInput").id());
-    const Tensor* to = graph.tensor(graph.field(module.node, "output").id());
-    return module.info->is(Trait::ConvertsTypes) ||
-           (module.info->is(Trait::TypedCopy) && from != nullptr && to != nullptr &&
-            from->type != to->type);
-  };
-  const std::vector<Module>& modules = inventory.modules();
-  return std::any_of(modules.begin() + model, modules.begin() + modules[model].end, converts);
 }
 
 Remedy castFor(const std::vector<TypeUse>& uses) {

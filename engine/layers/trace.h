@@ -2,7 +2,8 @@
 
 // Tracing turns a module and the shapes of its input into a compute::Program. It reads no tensor
 // data but small settings, so it is also shape inference. The graph is never changed: running
-// statistics are not updated, and recurrent modules start from a zero state, as after `forget()`.
+// statistics are not updated, and recurrent modules start as after `forget()`: from zeros, or from
+// the first state that the user gave them.
 
 #include <functional>
 #include <memory>
@@ -27,9 +28,6 @@ enum class Mode : uint8_t {
   BatchStatistics,  ///< Evaluation, but batch normalisation uses the statistics of the batch.
 };
 
-/// Told of each field that a layer looks at, present or not.
-using SettingListener = std::function<void(NodeId module, std::string_view field)>;
-
 struct TraceOptions {
   /// Float or Double. See naturalPrecision.
   compute::Element precision = compute::Element::Float;
@@ -39,7 +37,6 @@ struct TraceOptions {
   uint64_t seed = 0;
   /// Only asked whether to stop.
   Progress progress;
-  SettingListener onSetting;
 };
 
 /// A position in Trace::calls. It is also the compute::Scope of the operations of that call.

@@ -58,6 +58,11 @@ std::string_view nameOf(InputShape::Origin origin) {
   return names[static_cast<size_t>(origin)];
 }
 
+std::string describeOrigin(const InputShape& input) {
+  return fmt::format("{}{}{}", nameOf(input.origin), input.others.empty() ? "" : "; ",
+                     input.others);
+}
+
 InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,
                        InputSize size, const Progress& progress) {
   if (settings.input) return {layers::typesOf(*settings.input)};

@@ -31,10 +31,16 @@ struct InputShape {
 
   layers::Types types;
   Origin origin = Origin::Given;
+  /// Where a search found that other image sizes fit as well: "sides from 60 to 63 fit". Else
+  /// empty.
+  std::string others;
 };
 
 /// "given", "from cached buffers", "found by search".
 std::string_view nameOf(InputShape::Origin origin);
+
+/// The origin, and what other sizes fit: "found by search; sides from 60 to 63 fit".
+std::string describeOrigin(const InputShape& input);
 
 enum class InputSize : uint8_t {
   Small,     ///< a batch of 2 and a few time steps, where the model allows
@@ -45,8 +51,10 @@ enum class InputSize : uint8_t {
 /// An input shape with which the module can be traced: from its cached buffers, or else by a
 /// search that starts from its first layers. Reads no tensor data. Throws layers::LayerError for a
 /// class that cannot run, and a RequestError that says what to pass if no shape fits.
+/// `original` is the file before it was edited, whose buffers may still tell the shape.
 InputShape inferInput(const Inventory& inventory, ModuleIndex module,
-                      InputSize size = InputSize::Small, const Progress& progress = {});
+                      InputSize size = InputSize::Small, const Progress& progress = {},
+                      const Inventory* original = nullptr);
 
 /// The shape of the settings' input, or their shape, or an inferred one.
 InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,

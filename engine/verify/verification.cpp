@@ -42,9 +42,11 @@ std::string summarize(const Verification& verification) {
   if (verification.tensors.total > 0)
     parts.push_back(describeTally(verification.tensors, "stored tensor"));
   if (const Tally& outputs = verification.outputs; outputs.total > 0) {
-    parts.emplace_back(outputs.matching() < outputs.total ? "outputs differ"
-                       : outputs.close > 0                ? "outputs within tolerance"
-                                                          : "outputs identical");
+    const bool agree = outputs.matching() == outputs.total;
+    parts.emplace_back(!agree                   ? "outputs differ"
+                       : verification.onlyParts ? "the parts that ran agree"
+                       : outputs.close > 0      ? "outputs within tolerance"
+                                                : "outputs identical");
   }
   if (verification.gradients.total > 0)
     parts.push_back(describeTally(verification.gradients, "gradient"));
@@ -54,8 +56,22 @@ std::string summarize(const Verification& verification) {
   }
   if (!verification.notRun.empty())
     parts.push_back(plural(verification.notRun.size(), "module") + " not run");
+  if (const std::span<const std::string> dropped = verification.dropped; !dropped.empty()) {
+    constexpr size_t mostNamed = 4;
+    parts.push_back(fmt::format(
+        "without {}{}", fmt::join(dropped.first(std::min(dropped.size(), mostNamed)), " and "),
+        dropped.size() > mostNamed ? fmt::format(" and {} more", dropped.size() - mostNamed) : ""));
+  }
   return parts.empty() ? "no tensors and no model to compare"
                        : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describeRun(const RunRecord& run, std::string_view device) {
+  return fmt::format("{} on {}, input {} ({}){}",
+                     run.backwardOnlyInTraining ? "forward in both modes and backward in training"
+                                                : "forward and backward in both modes",
+                     device, run.input, run.inputOrigin,
+                     run.otherInput.empty() ? "" : ", and also " + run.otherInput);
 }
 
 std::vector<std::string> explain(const Verification& verification, size_t most) {
@@ -67,8 +83,7 @@ std::vector<std::string> explain(const Verification& verification, size_t most) 
     return fmt::format("not run: {}: {}", displayPath(part.path), part.reason);
   });
   addLines(lines, verification.runs, most, [&](const RunRecord& run) {
-    return fmt::format("ran {} forward and backward in both modes on {}, input {} ({})",
-                       displayPath(run.path), verification.device, run.input, run.inputOrigin);
+    return fmt::format("ran {} {}", displayPath(run.path), describeRun(run, verification.device));
   });
   addLines(lines, verification.notes, most, [](const std::string& note) { return note; });
   return lines;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/graph/value.h"
+#include "engine/verify/rules.h"
 
 // The result of comparing two files. Every text is printable. Nodes and paths are those of the
 // first file, which in a save are also those of the open document.
@@ -32,6 +33,14 @@ struct Difference {
 /// "structure", "setting", "parameter", ...
 std::string_view nameOf(Difference::Kind kind);
 
+/// The changes that one rule has explained.
+struct Explanation {
+  Rule rule = Rule::Buffers;
+  size_t count = 0;
+  /// Of the first.
+  std::string path;
+};
+
 /// A module that was not run, or whose run proved nothing.
 struct NotRun {
   NodeId module = noNode;
@@ -49,6 +58,10 @@ struct RunRecord {
   double outputError = 0;
   double gradientError = 0;
   double tolerance = 0;
+  /// The input with another batch size on which it also ran. Empty if there was none.
+  std::string otherInput;
+  /// Torch7 would refuse its backward pass in evaluation mode.
+  bool backwardOnlyInTraining = false;
 };
 
 /// The largest errors of one module that ran, over both modes. Where a model's outputs and
@@ -76,6 +89,10 @@ struct Verification {
   Verdict verdict = Verdict::PartlyVerified;
   /// Stored values first, in the order of the tree, then what the runs showed.
   std::vector<Difference> differences;
+  /// Every other change, in the order of the rules.
+  std::vector<Explanation> explanations;
+  /// The paths of what only the first file holds beside its models.
+  std::vector<std::string> dropped;
   std::vector<NotRun> notRun;
   std::vector<RunRecord> runs;
   /// In the order in which they ran.
@@ -91,12 +108,18 @@ struct Verification {
   size_t tiesBefore = 0;
   size_t tiesKept = 0;
   size_t tiesAfter = 0;
+  /// Some model did not run as a whole, so the outputs are those of its parts.
+  bool onlyParts = false;
+
   /// Empty if nothing ran.
   std::string device;
 };
 
 /// "outputs identical, 161 of 161 gradients identical, 2 of 2 ties kept". Without the verdict.
 std::string summarize(const Verification& verification);
+
+/// "forward and backward in both modes on cpu, input 2x3 (found by search), and at 3x3".
+std::string describeRun(const RunRecord& run, std::string_view device);
 
 /// The differences, what was not run, and the notes: a line each, and at most `most` of a kind.
 std::vector<std::string> explain(const Verification& verification, size_t most = 10);

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <unordered_map>
 
 #include "engine/base/text.h"
-#include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/verify/compare/comparison.h"
+#include "engine/verify/compare/walk.h"
 #include "engine/verify/runs/parts.h"
 
 namespace wick {
@@ -75,31 +73,28 @@ RootPairs pairByPath(Comparison& c) {
   return roots;
 }
 
+/// The outermost of the parallel containers that an edit has taken from around a model.
+ModuleIndex withWrappers(const Comparison& c, ModuleIndex module) {
+  ModuleIndex outer = module;
+  for (ModuleIndex parent = c.before.modules()[module].parent; parent != noModule;
+       parent = c.before.modules()[parent].parent) {
+    if (!c.before.modules()[parent].info->is(Trait::ParallelWrapper)) break;
+    outer = parent;
+  }
+  return outer;
+}
+
 /// Edits keep node ids, so whatever remains is paired with what it was.
-RootPairs pairByOrigin(Comparison& c, const std::vector<NodeId>& origins) {
-  const auto originOf = [&](NodeId node) { return origins.empty() ? node : origins[node]; };
+RootPairs pairByOrigin(Comparison& c) {
   RootPairs roots;
   for (const ModuleIndex module : topLevel(c.after)) {
-    const ModuleIndex original = c.before.moduleAt(originOf(c.after.modules()[module].node));
+    const ModuleIndex original = c.before.moduleAt(c.originOf(c.after.modules()[module].node));
     if (original != noModule) {
-      roots.emplace_back(original, module);
+      roots.emplace_back(withWrappers(c, original), module);
     } else {
       c.result.differences.push_back({Difference::Kind::Structure, noNode,
                                       pathOfModule(c.after, module),
                                       "the original has no such module"});
-    }
-  }
-  std::unordered_map<NodeId, ViewIndex> remaining;
-  for (const View& view : c.after.viewsIn(noModule))
-    remaining.emplace(originOf(view.node), c.after.indexOf(view));
-  for (const View& view : c.before.views()) {
-    const auto other = remaining.extract(view.node);
-    if (!other) continue;
-    const Tensor ours = viewOf(c.before.graph(), view.node);
-    if (ours.count() != viewOf(c.after.graph(), c.after.views()[other.mapped()].node).count()) {
-      c.differ(Difference::Kind::Data, view, "an edit changed the size of this tensor");
-    } else if (!ours.isEmpty()) {
-      c.matches.push_back({{c.before.indexOf(view)}, {other.mapped()}});
     }
   }
   return roots;
@@ -116,33 +111,58 @@ ModuleIndex chooseFed(const Comparison& c, const RunSettings& settings, const Ro
   return models.size() == 1 && !named ? models[0] : c.before.chooseModule(settings.module);
 }
 
-/// No layer that ran reads these, but whoever compares two files may want to know.
-void noteOtherSettings(Comparison& c) {
-  std::erase_if(c.changedSettings, [](const auto& entry) {
-    return entry.second.was.isNil() || entry.second.is.isNil();
-  });
-  if (c.isEdit || c.changedSettings.empty()) return;
-  const auto& [place, change] = *c.changedSettings.begin();
-  c.result.notes.push_back(printable(
-      fmt::format("The modules differ in {} that no run depended on, first at {}: {}",
-                  plural(c.changedSettings.size(), "field"),
-                  displayPath(c.before.pathOf(place.first)), c.describe(place.second, change))));
+/// Where the runs part at a module whose class changed, one difference gives the cause and the
+/// effect.
+void joinCausesToEffects(Comparison& c) {
+  std::vector<Difference>& differences = c.result.differences;
+  std::map<NodeId, Difference*> effects;
+  for (Difference& difference : differences) {
+    if (difference.kind == Difference::Kind::Output)
+      effects.emplace(difference.module, &difference);
+  }
+  std::map<NodeId, std::string> causes;
+  for (const ModulePair& pair : c.pairs) {
+    const Module& was = c.before.modules()[pair.before];
+    if (effects.contains(was.node) && was.info != c.after.modules()[pair.after].info)
+      causes[was.node];
+  }
+  const auto isCause = [&](const Difference& difference) {
+    return difference.kind <= Difference::Kind::Setting && causes.contains(difference.module);
+  };
+  for (const Difference& difference : differences) {
+    if (isCause(difference)) causes[difference.module] += difference.message + "; ";
+  }
+  for (const auto& [module, text] : causes) effects[module]->message.insert(0, text);
+  std::erase_if(differences, isCause);
 }
 
-Verification finish(Comparison& c, const RootPairs& roots, const VerifyOptions& options) {
+Verification finish(Comparison& c, const RootPairs& roots, bool withRest) {
+  const VerifyOptions& options = c.options;
   const ModuleIndex fed = chooseFed(c, options.run, roots);
-  alignModules(c, roots);
+  {
+    Walk walk(c);
+    for (const auto& [before, after] : roots) walk.addModels(before, after);
+    if (withRest) walk.addRoots();
+    walk.run();
+  }
+  compareGradients(c);
   compareStoredValues(c);
-  compareTies(c);
+  compareOverlaps(c);
+  compareBreaches(c);
   if (options.runModels) {
     runModels(c, options.run, fed);
+    joinCausesToEffects(c);
   } else {
     for (const auto& [before, after] : roots) {
       if (!c.before.modules()[before].info->isCriterion)
         c.skip(before, "only stored values were compared, as asked");
     }
   }
-  noteOtherSettings(c);
+  for (const Explanation& explanation : c.result.explanations) {
+    const std::string_view note = rowOf(explanation.rule).note;
+    if (!note.empty())
+      c.result.notes.push_back(fmt::format(fmt::runtime(note), displayPath(explanation.path)));
+  }
   c.result.verdict = !c.result.differences.empty() ? Verdict::Differs
                      : c.result.notRun.empty()     ? Verdict::Verified
                                                    : Verdict::PartlyVerified;
@@ -153,19 +173,17 @@ Verification finish(Comparison& c, const RootPairs& roots, const VerifyOptions& 
 
 Verification verifyFiles(const Inventory& before, const Inventory& after,
                          const VerifyOptions& options, const Progress& progress) {
-  Comparison comparison{before, after, progress};
+  Comparison comparison{before, after, progress, options};
   if (options.run.module)
-    return finish(comparison, pairChosen(comparison, *options.run.module), options);
-  const RootPairs roots = pairByPath(comparison);
-  alignFields(comparison);
-  return finish(comparison, roots, options);
+    return finish(comparison, pairChosen(comparison, *options.run.module), false);
+  return finish(comparison, pairByPath(comparison), true);
 }
 
 Verification verifyEdited(const Inventory& before, const Inventory& after,
                           const VerifyOptions& options, const Progress& progress,
                           const std::vector<NodeId>& origins) {
-  Comparison comparison{before, after, progress, true};
-  return finish(comparison, pairByOrigin(comparison, origins), options);
+  Comparison comparison{before, after, progress, options, true, origins};
+  return finish(comparison, pairByOrigin(comparison), true);
 }
 
 }  // namespace wick

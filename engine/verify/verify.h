@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "engine/edits/edit.h"
 #include "engine/run/input.h"
 #include "engine/verify/verification.h"
 
@@ -14,6 +15,11 @@ struct VerifyOptions {
   RunSettings run;
   /// False compares only what is stored, so a file with a model is at best partly verified.
   bool runModels = true;
+  /// Beside the models, a plain value that changed and whatever only one file holds are
+  /// differences.
+  bool strict = false;
+  /// For verifyEdited: those that led from the first file to the second.
+  std::vector<Edit> edits;
 };
 
 /// Two separate files. Models are paired by their paths, or as the only one of each file; without
@@ -21,8 +27,8 @@ struct VerifyOptions {
 Verification verifyFiles(const Inventory& before, const Inventory& after,
                          const VerifyOptions& options = {}, const Progress& progress = {});
 
-/// `after` comes from `before` by edits. What an edit dropped or tied on purpose is no difference,
-/// as long as the models that remain compute the same.
+/// `after` comes from `before` by edits. Each of `options.edits` explains the changes that it was
+/// asked for, such as a new tie, and no others.
 ///
 /// `origins` gives, for each node of `after`, its id in the edited graph, where `after` is a copy
 /// of that graph that was read back. It is empty where `after` is the edited graph itself.

@@ -41,11 +41,12 @@ ModuleIndex principalModel(const Inventory& inventory) {
 }
 
 ModelShapes findShapes(const Inventory& inventory, ModuleIndex model, std::string_view input,
-                       const Progress& progress) {
+                       const Progress& progress, const Inventory* original) {
   try {
     const layers::Types types =
-        input.empty() ? inferInput(inventory, model, sizeToInfer(inventory, model), progress).types
-                      : parseTypes(input);
+        input.empty()
+            ? inferInput(inventory, model, sizeToInfer(inventory, model), progress, original).types
+            : parseTypes(input);
     TracedShapes traced = traceShapes(inventory, model, types, progress);
     const std::string given = "an input of " + describeInput(types);
     return {std::move(traced.calls), traced.error.empty()

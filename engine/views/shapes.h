@@ -21,6 +21,6 @@ struct ModelShapes {
 /// Traces a model on a shape such as "1x3x224x224", or on an inferred one if `input` is empty.
 /// A model or an input that cannot be traced is no error.
 ModelShapes findShapes(const Inventory& inventory, ModuleIndex model, std::string_view input,
-                       const Progress& progress = {});
+                       const Progress& progress = {}, const Inventory* original = nullptr);
 
 }  // namespace wick

@@ -62,7 +62,7 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
   for (const FormatPtr& format : allFormats())
     format_->addItem(toQt(format->title()), toQt(format->name()));
   const std::string opened(document.checkpoint().format().name());
-  format_->setCurrentIndex(format_->findData(toQt(document.savedFormat().value_or(opened))));
+  chooseFormat(toQt(document.savedFormat().value_or(opened)));
   runModels_->setChecked(true);
   runModels_->setToolTip(
       tr("With the input and the device of the Verification panel. Stored values and ties are "
@@ -99,6 +99,10 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
   target_->setPath(suggestedPath(document));
   target_->setFocus();
   describe();
+}
+
+void SaveDialog::chooseFormat(const QString& name) {
+  format_->setCurrentIndex(format_->findData(name));
 }
 
 std::string_view SaveDialog::chosenFormat() const {

@@ -21,6 +21,9 @@ public:
   /// To be shown as a modal dialog, while the document is settled.
   SaveDialog(Document& document, RunChoice run, QWidget* parent = nullptr);
 
+  /// By its name.
+  void chooseFormat(const QString& name);
+
 Q_SIGNALS:
   /// Whether or not the file was written.
   void verified(const VerificationPtr& verification);

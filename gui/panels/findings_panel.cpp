@@ -20,6 +20,7 @@ enum Column : uint8_t { Kind, AtStake, Mend };
 QString titleOf(FindingKind kind) {
   if (kind == FindingKind::NonFinite) return FindingsPanel::tr("Non-finite values");
   QString title = toQt(nameOf(kind)).replace('-', ' ').replace("gpu", "GPU");
+  if (kind == FindingKind::CudnnRefuses) return title;
   title[0] = title[0].toUpper();
   return title;
 }
@@ -32,6 +33,10 @@ TableModel::Cell cellOf(const Finding& finding, int column) {
   }
   if (column == AtStake && finding.bytes > 0) {
     return {bytesText(finding.bytes), exactBytesText(finding.bytes)};
+  }
+  if (column == Mend && finding.remedy && !finding.remedy->format.empty()) {
+    return {FindingsPanel::tr("Save as %1").arg(toQt(finding.remedy->format)),
+            FindingsPanel::tr("Click, or press Enter, to save the file in that format.")};
   }
   if (column == Mend && finding.remedy) {
     const EditRow& row = rowOf(editFor(*finding.remedy));
@@ -121,8 +126,7 @@ void FindingsPanel::check(CheckOptions options) {
   const SnapshotPtr snapshot = document_.current().snapshot;
   job_.start(
       [snapshot, options](const Progress& progress) {
-        return makeLarge<std::vector<Finding>>(
-            collectFindings(snapshot->inventory, options, progress));
+        return makeLarge<std::vector<Finding>>(snapshot->checkpoint.check(options, progress));
       },
       [this, snapshot, options](Findings findings) {
         present(std::move(findings), snapshot);
@@ -173,7 +177,10 @@ void FindingsPanel::choosePlace(int row) {
 void FindingsPanel::mend(int row) {
   // The nodes that a remedy names belong to the revision that was checked.
   if (snapshot_ != document_.current().snapshot) return;
-  if (const auto& remedy = (*findings_)[row].remedy) document_.apply({editFor(*remedy)});
+  const std::optional<Remedy>& remedy = (*findings_)[row].remedy;
+  if (!remedy) return;
+  if (remedy->format.empty()) return document_.apply({editFor(*remedy)});
+  Q_EMIT saveRequested(toQt(remedy->format));
 }
 
 }  // namespace wick::gui

@@ -28,6 +28,8 @@ public:
 
 Q_SIGNALS:
   void findingsChanged();
+  /// The user has chosen a remedy that is a format to save in.
+  void saveRequested(const QString& format);
 
 private:
   using Findings = std::shared_ptr<const std::vector<Finding>>;

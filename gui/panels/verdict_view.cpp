@@ -73,8 +73,7 @@ Line lineAt(const Verification& found, size_t row) {
   row -= found.notes.size();
   if (row < found.runs.size()) {
     const RunRecord& run = found.runs[row];
-    return lineOfErrors(run, VerdictView::tr("Ran on %1 with input %2 (%3).")
-                                 .arg(toQt(found.device), toQt(run.input), toQt(run.inputOrigin)));
+    return lineOfErrors(run, sentence("ran " + describeRun(run, found.device)));
   }
   const ModuleErrors& errors = found.modules[row - found.runs.size()];
   return lineOfErrors(errors, toQt(errors.className));

@@ -55,6 +55,8 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
           [this] { views_->showPage(DetailViews::Page::Tensor); });
   connect(views_, &DetailViews::pictureSaved, this,
           [this](const QString& saved) { tell(tr("Saved %1.").arg(fileNameText(saved))); });
+  connect(findings_, &FindingsPanel::saveRequested, this,
+          [this](const QString& format) { save({}, format); });
   connect(findings_, &FindingsPanel::findingsChanged, this, &DocumentPage::labelPanels);
   connect(verification_, &VerificationPanel::verificationChanged, this, &DocumentPage::labelPanels);
   document_.load();
@@ -194,9 +196,10 @@ void DocumentPage::labelPanels() {
   }
 }
 
-void DocumentPage::save(std::function<void()> afterwards) {
-  document_.whenSettled(this, [this, afterwards = std::move(afterwards)] {
+void DocumentPage::save(std::function<void()> afterwards, const QString& format) {
+  document_.whenSettled(this, [this, format, afterwards = std::move(afterwards)] {
     auto* dialog = new SaveDialog(document_, verification_->choice(), this);
+    if (!format.isEmpty()) dialog->chooseFormat(format);
     connect(dialog, &SaveDialog::verified, verification_, &VerificationPanel::adopt);
     connect(dialog, &SaveDialog::saved, this, [this, dialog, afterwards] {
       diskNotice_->dismiss();

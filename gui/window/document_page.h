@@ -33,7 +33,7 @@ public:
 
   /// Each waits for the edit in hand. `afterwards` is called when the dialog has been closed, if
   /// it saved the file.
-  void save(std::function<void()> afterwards = {});
+  void save(std::function<void()> afterwards = {}, const QString& format = {});
   void exportFile(bool selectedOnly = false);
   void compare(const QString& suggestedFile);
   void verify();

@@ -35,6 +35,7 @@ uint64_t Checkpoint::predictBytes(const Progress& progress) const {
 EditedCheckpoint Checkpoint::edit(const std::vector<Edit>& edits, const Progress& progress) const {
   EditResult result = applyEdits(inventory(), edits, progress);
   Checkpoint next = *this;
+  next.edits_.insert(next.edits_.end(), edits.begin(), edits.end());
   if (result.changed)
     next.edited_ = std::make_shared<const Inventory>(std::move(result.graph), progress);
   return {std::move(next), result.changed, std::move(result.notes), std::move(result.left)};
@@ -44,7 +45,14 @@ EditReport Checkpoint::report(const Progress& progress) const {
   return reportEdits(original(), inventory(), progress);
 }
 
-Verification Checkpoint::verify(const VerifyOptions& options, const Progress& progress) const {
+std::vector<Finding> Checkpoint::check(CheckOptions options, const Progress& progress) const {
+  options.formatProblem = format_->loadingProblem();
+  options.betterFormat = allFormats().front()->name();
+  return collectFindings(inventory(), options, progress);
+}
+
+Verification Checkpoint::verify(VerifyOptions options, const Progress& progress) const {
+  options.edits = edits_;
   return verifyEdited(original(), inventory(), options, progress);
 }
 
@@ -55,10 +63,12 @@ Verification Checkpoint::compareWith(const Checkpoint& after, const VerifyOption
 
 SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const {
   options.format = format_;
+  options.verify.edits = edits_;
   return saveVerified(original(), graph(), options, progress);
 }
 
-ExportReport Checkpoint::exportTo(const ExportRequest& request, const Progress& progress) const {
+ExportReport Checkpoint::exportTo(ExportRequest request, const Progress& progress) const {
+  request.original = &original();
   return exportFile(inventory(), request, progress);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
+#include "engine/findings/findings.h"
 #include "io/checkpoint/formats.h"
 #include "io/checkpoint/save.h"
 #include "io/export/request.h"
@@ -41,8 +42,11 @@ public:
   /// What all edits since opening have done.
   EditReport report(const Progress& progress = {}) const;
 
+  /// See collectFindings. It adds what there is to say of the format.
+  std::vector<Finding> check(CheckOptions options = {}, const Progress& progress = {}) const;
+
   /// Against the file as it was read.
-  Verification verify(const VerifyOptions& options, const Progress& progress = {}) const;
+  Verification verify(VerifyOptions options, const Progress& progress = {}) const;
   /// Against another file, as the second of the two.
   Verification compareWith(const Checkpoint& after, const VerifyOptions& options,
                            const Progress& progress = {}) const;
@@ -51,7 +55,7 @@ public:
   SaveResult save(SaveOptions options, const Progress& progress = {}) const;
 
   /// See exportFile.
-  ExportReport exportTo(const ExportRequest& request, const Progress& progress = {}) const;
+  ExportReport exportTo(ExportRequest request, const Progress& progress = {}) const;
 
 private:
   struct Origin {
@@ -67,6 +71,8 @@ private:
   std::shared_ptr<const Origin> origin_;
   /// Null until an edit changes something.
   std::shared_ptr<const Inventory> edited_;
+  /// Those that led to it.
+  std::vector<Edit> edits_;
   FormatPtr format_;
 };
 

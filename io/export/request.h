@@ -37,6 +37,8 @@ struct ExportRequest {
   bool batchStatistics = false;
   /// ONNX: leave no dimension free.
   bool fixedShapes = false;
+  /// See inferInput. Checkpoint fills it in.
+  const Inventory* original = nullptr;
 };
 
 /// An input or output of an ONNX graph.

@@ -52,6 +52,10 @@ public:
   /// Elements are spelt out, so predicting a size takes as long as writing the file.
   virtual bool isText() const = 0;
 
+  /// Why the program that such files are for cannot load this spelling on a usual machine. Usually
+  /// empty.
+  virtual std::string_view loadingProblem() const = 0;
+
   /// Whether `read` is the one to try on a file that starts so.
   virtual bool recognises(std::string_view head) const = 0;
   /// The result names its own format, which may be a sibling of this one. Throws FileError, or a

@@ -35,6 +35,12 @@ public:
   std::string_view extension() const override { return "t7"; }
   bool isText() const override { return encoding_.format == T7Format::Ascii; }
 
+  std::string_view loadingProblem() const override {
+    if (encoding_.format != T7Format::Binary32) return "";
+    return "The file has 4-byte longs, as Torch7 writes them on Windows and 32-bit ARM. On 64-bit "
+           "Linux and macOS, torch.load fails on it or reads empty tensors.";
+  }
+
   bool recognises(std::string_view head) const override {
     return t7::spellingOf(head) != t7::Spelling::Foreign;
   }

@@ -8,8 +8,9 @@ namespace wick::test {
 
 NodeId NetBuilder::module(std::string_view className, const Fields& fields, int version) {
   const NodeId id = graph.addObject(className, version);
-  const NodeId empty = graph.addTensor({Scalar::Float});
-  return set(set(id, {{"output", empty}, {"gradInput", empty}}), fields);
+  set(id, {{"output", graph.addTensor({Scalar::Float})},
+           {"gradInput", graph.addTensor({Scalar::Float})}});
+  return set(id, fields);
 }
 
 NodeId NetBuilder::container(std::string_view className, const std::vector<NodeId>& children,

@@ -22,10 +22,15 @@ Torch7Checks::Torch7Checks(const WickResult& run)
   }
 }
 
-void Torch7Checks::expect(const QString& name) const {
+std::pair<QString, QString> Torch7Checks::outcomeOf(const QString& name) const {
   const Check check = checks_.value(name, {"fail", "The check did not run. " + errors_});
-  if (check.status == "skip") QSKIP(qPrintable(check.message));
-  QVERIFY2(check.status == "ok", qPrintable(name + ": " + check.message));
+  return {check.status, check.message};
+}
+
+void Torch7Checks::expect(const QString& name) const {
+  const auto [status, message] = outcomeOf(name);
+  if (status == "skip") QSKIP(qPrintable(message));
+  QVERIFY2(status == "ok", qPrintable(name + ": " + message));
 }
 
 }  // namespace wick::test

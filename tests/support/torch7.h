@@ -21,6 +21,9 @@ public:
   /// Passes, fails or skips the current test as the named check did. It fails if the script never
   /// got that far. Make it the test's last statement.
   void expect(const QString& name) const;
+  /// "ok", "skip" or "fail", and the message that goes with it.
+  std::pair<QString, QString> outcomeOf(const QString& name) const;
+
   QStringList names() const { return checks_.keys(); }
 
 private:

@@ -24,7 +24,10 @@ constexpr ClassEntry entries[] = {
     {.id = "onmt.MaskedSoftmax", .base = "onmt.Network"},
     {.id = "onmt.WordEmbedding", .base = "onmt.Network"},
     {.id = "onmt.PositionEmbedding", .base = "nn.LookupTable", .buffers = "input"},
-    {.id = "onmt.JoinReplicateTable", .cachedSizes = "size", .reads = Nothing},
+    {.id = "onmt.JoinReplicateTable",
+     .cachedSizes = "size",
+     .reads = Nothing,
+     .needs = "-output -gradInput"},
     // While noiseInit is set, the class reuses the noise that it has.
     {.id = "onmt.VariationalDropout",
      .state = "noiseInit sharedNoise",

@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/edits/backend/conversion.h"
 #include "engine/edits/steps.h"
+#include "engine/findings/breaches/breaches.h"
 
 namespace wick {
 namespace {
@@ -49,12 +50,6 @@ Refusal convert(BackendPass& pass, const Module& module, std::string_view twin) 
   return family.convert(conversion);
 }
 
-bool mayHaveStridedValues(const Editor& editor) {
-  return std::ranges::any_of(editor.modules(), [](const Module& module) {
-    return module.info->isA("nn.SplitTable") || module.info->isA("nn.Replicate");
-  });
-}
-
 bool isOrWillBeCuda(const Editor& editor) {
   const auto& packages = editor.inventory().packages();
   return std::find(packages.begin(), packages.end(), "cutorch") != packages.end() ||
@@ -73,6 +68,9 @@ void convertBackend(Editor& editor, const Edit& edit) {
     if (!toNn) pass.unpooled.insert(graph.field(module.node, "pooling").id());
   }
 
+  const std::vector<bool> takesTable =
+      toNn ? std::vector<bool>() : findTableTakers(editor.inventory());
+  std::unordered_set<NodeId> converted;
   size_t count = 0;
   for (const Module& module : editor.modules()) {
     editor.progress().throwIfCancelled();
@@ -81,21 +79,37 @@ void convertBackend(Editor& editor, const Edit& edit) {
       if (toNn && isCudnn(graph.className(module.node))) {
         editor.leave(module, "nn has no class that computes the same");
       }
+    } else if (!toNn && findClass(twin)->is(Trait::TakesNoTable) &&
+               takesTable[editor.inventory().moduleAt(module.node)]) {
+      editor.leave(module, "its input is a table, which cudnn's class does not take");
     } else if (Refusal refusal = convert(pass, module, twin)) {
       editor.leave(module, std::move(*refusal));
     } else if (!module.inClone) {
       ++count;
+      converted.insert(module.node);
     }
   }
   if (count == 0) return;
   editor.note(fmt::format("Converted {} to {}.", plural(count, "module"), toNn ? "nn" : "cudnn"));
   for (const std::string& note : pass.notes) editor.note(note);
-  if (!toNn && mayHaveStridedValues(editor)) {
+  if (toNn) return;
+  editor.refresh();
+  insertContiguous(editor, converted);
+  const auto any = [&](Trait trait) {
+    return std::ranges::any_of(editor.modules(),
+                               [&](const Module& module) { return module.info->is(trait); });
+  };
+  if (any(Trait::StridedOutput) && any(Trait::Recurrent)) {
     editor.note(
         "cudnn's activations take only contiguous input, which SplitTable and Replicate may not "
-        "give: put an nn.Contiguous after those that feed one.");
+        "give: put an nn.Contiguous after those that feed one in a recurrent module.");
   }
-  if (!toNn && !isOrWillBeCuda(editor)) {
+  if (any(Trait::BackwardOnlyInTraining)) {
+    editor.note(
+        "cudnn's batch normalisation has no backward pass in evaluation mode. Keep one that is to "
+        "stay frozen in nn.");
+  }
+  if (!isOrWillBeCuda(editor)) {
     editor.note("cudnn modules run only after a cast to cuda or cuda-half.");
   }
 }

@@ -78,6 +78,10 @@ private:
   std::string_view twin_;
 };
 
+/// Puts each converted module that cudnn would refuse for its strides into a Sequential, with an
+/// nn.Contiguous before it for its input, or after it for its gradOutput.
+void insertContiguous(Editor& editor, const std::unordered_set<NodeId>& converted);
+
 // One converter for each family, for both directions.
 
 Refusal convertConvolution(Conversion& module);

@@ -25,13 +25,16 @@ Window windowOf(const Conversion& module) {
   Window window{.isAverage = module.twin().ends_with("AveragePooling"),
                 .isVolumetric = module.twin().find("Volumetric") != std::string_view::npos,
                 .ceil = module.field("ceil_mode").isTrue()};
+  // inn's poolings always round up, and have no field to say so.
+  const bool isInn = module.info().package == "inn";
+  window.ceil = window.ceil || isInn;
   const Object* object = module.graph().object(module.node());
   const bool isNnVolumetric = window.isVolumetric && !module.toNn();
   if (isNnVolumetric && (window.isAverage || (object && object->version < 2))) window.ceil = false;
   // Both backends take an average pooling without ceil_mode to be from before padding existed.
   const bool ignoresPadding =
-      window.isAverage &&
-      (window.isVolumetric ? isNnVolumetric : module.field("ceil_mode").isNil());
+      isInn || (window.isAverage &&
+                (window.isVolumetric ? isNnVolumetric : module.field("ceil_mode").isNil()));
   for (const char letter : std::string_view(window.isVolumetric ? "TWH" : "WH")) {
     const auto setting = [&](const char* prefix) {
       return module.integer(prefix + std::string{letter});
@@ -65,7 +68,8 @@ Refusal checkForCudnn(const Conversion& module, const Window& window) {
   if (module.pass().unpooled.contains(module.node())) {
     return "an unpooling module reads its indices, which cudnn does not keep";
   }
-  if (!window.isAverage || window.isVolumetric) return std::nullopt;
+  if (!window.isAverage || window.isVolumetric || module.info().package == "inn")
+    return std::nullopt;
   if (!module.field("divide").isTrue()) return "it sums, and cudnn always divides";
   if (window.isPadded && !module.field("count_include_pad").isTrue()) {
     return "it leaves padding out of the average, and cudnn always counts it";

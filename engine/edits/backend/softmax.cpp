@@ -2,6 +2,7 @@
 
 #include "engine/edits/backend/conversion.h"
 #include "engine/graph/elements.h"
+#include "engine/model/dataflow/composition.h"
 
 // nn normalises over the planes at each pixel. So does cudnn.SpatialSoftMax, but cudnn.SoftMax
 // normalises over a whole sample, which is the same only if the input has no pixels.
@@ -12,47 +13,42 @@ namespace {
 constexpr std::string_view logAlgorithm = "CUDNN_SOFTMAX_LOG";
 constexpr std::string_view wholeSampleMode = "CUDNN_SOFTMAX_MODE_INSTANCE";
 
-std::vector<Value> childrenOf(const Graph& graph, NodeId container) {
-  return graph.array(graph.field(container, "modules").id());
-}
-
 /// Records what feeds each module of a Sequential or a gModule. A module with two feeders has none.
 void findFeeders(BackendPass& pass) {
-  const Graph& graph = pass.editor.before();
+  const Inventory& inventory = pass.editor.inventory();
   const auto record = [&](NodeId module, NodeId feeder) {
     const auto [entry, isNew] = pass.feeders.emplace(module, feeder);
     if (!isNew && entry->second != feeder) entry->second = noNode;
   };
   record(noNode, noNode);
-  for (const Module& module : pass.editor.inventory().modules()) {
-    if (module.info->isA("nn.gModule")) {
-      for (const NodeId data : graphNodeData(graph, module.node)) {
-        const std::vector<Value> inputs = graph.array(graph.field(data, "mapindex").id());
-        record(graph.field(data, "module").id(),
-               inputs.size() == 1 ? graph.field(inputs[0].id(), "module").id() : noNode);
-      }
-    } else if (module.info->id == "nn.Sequential") {
-      NodeId feeder = pass.feeders.contains(module.node) ? pass.feeders.at(module.node) : noNode;
-      for (const Value& child : childrenOf(graph, module.node)) {
-        record(child.id(), feeder);
-        feeder = child.id();
-      }
+  for (ModuleIndex index = 0; index < inventory.modules().size(); ++index) {
+    const Module& module = inventory.modules()[index];
+    const Composition parts = compositionOf(inventory, index);
+    if (!parts.isCertain) continue;
+    for (const WiredNode& node : parts.nodes) {
+      record(node.module, node.sources.size() == 1 ? parts.nodes[node.sources[0]].module : noNode);
+    }
+    if (!module.info->is(Trait::OnlyChains)) continue;
+    NodeId feeder = pass.feeders.contains(module.node) ? pass.feeders.at(module.node) : noNode;
+    for (const ModuleIndex child : parts.children) {
+      record(inventory.modules()[child].node, feeder);
+      feeder = inventory.modules()[child].node;
     }
   }
 }
 
-bool isAnyOf(const ClassInfo& info, std::initializer_list<std::string_view> ids) {
+bool isOrTwins(const ClassInfo& info, std::initializer_list<std::string_view> ids) {
   return std::any_of(ids.begin(), ids.end(),
                      [&](std::string_view id) { return info.id == id || info.twin == id; });
 }
 
 bool makesVectors(const Graph& graph, NodeId module, const ClassInfo& info) {
   if (info.isA("nn.Linear") ||
-      isAnyOf(info, {"nn.BatchNormalization", "nn.Bilinear", "nn.Cosine", "nn.Euclidean",
-                     "nn.Normalize", "nn.MV", "nn.DotProduct"}))
+      isOrTwins(info, {"nn.BatchNormalization", "nn.Bilinear", "nn.Cosine", "nn.Euclidean",
+                       "nn.Normalize", "nn.MV", "nn.DotProduct"}))
     return true;
   const NodeId size = graph.field(module, "size").id();
-  if (!isAnyOf(info, {"nn.View", "nn.Reshape"}) || !graph.storage(size)) return false;
+  if (!isOrTwins(info, {"nn.View", "nn.Reshape"}) || !graph.storage(size)) return false;
   if (graph.storage(size)->count != 2) return graph.storage(size)->count == 1;
   // View(-1, n) takes in the whole batch, unless it has been told which dimensions are a sample's.
   return graph.field(module, "numInputDims").isNil() && readIntegers(graph, size)[0] == -1;
@@ -60,14 +56,16 @@ bool makesVectors(const Graph& graph, NodeId module, const ClassInfo& info) {
 
 /// The module that decides the rank of this one's output, or noNode.
 NodeId rankSource(const BackendPass& pass, NodeId module, const ClassInfo& info) {
-  if (isAnyOf(info, {"nn.Sequential", "nn.DataParallelTable", "nn.GPU"})) {
-    const std::vector<Value> children = childrenOf(pass.editor.before(), module);
-    return children.empty() ? noNode : children.back().id();
+  if (info.is(Trait::OnlyChains) || info.is(Trait::ParallelWrapper)) {
+    const Inventory& inventory = pass.editor.inventory();
+    const std::vector<ModuleIndex> children =
+        compositionOf(inventory, inventory.moduleAt(module)).children;
+    return children.empty() ? noNode : inventory.modules()[children.back()].node;
   }
-  const bool keepsRank =
-      isAnyOf(info, {"nn.Identity", "nn.Dropout", "nn.ReLU", "nn.Threshold", "nn.LeakyReLU",
-                     "nn.PReLU", "nn.ELU", "nn.Tanh", "nn.Sigmoid", "nn.MulConstant",
-                     "nn.AddConstant", "nn.Copy", "nn.Contiguous", "nn.SoftMax", "nn.LogSoftMax"});
+  const bool keepsRank = isOrTwins(
+      info, {"nn.Identity", "nn.Dropout", "nn.ReLU", "nn.Threshold", "nn.LeakyReLU", "nn.PReLU",
+             "nn.ELU", "nn.Tanh", "nn.Sigmoid", "nn.MulConstant", "nn.AddConstant", "nn.Copy",
+             "nn.Contiguous", "nn.SoftMax", "nn.LogSoftMax"});
   return keepsRank && pass.feeders.contains(module) ? pass.feeders.at(module) : noNode;
 }
 

@@ -138,6 +138,7 @@ Layers activationLayers() {
       {"cudnn.ReLU", [](Call& call, Var x) { return call.maybeInPlace(x, relu(x)); }},
       {"cudnn.Sigmoid", [](Call& call, Var x) { return call.maybeInPlace(x, sigmoid(x)); }},
       {"cudnn.Tanh", [](Call& call, Var x) { return call.maybeInPlace(x, tanh(x)); }},
+      {"nn.LeakyReLU@waifu2x", waifuLeakyReluLayer},
       {"w2nn.LeakyReLU", waifuLeakyReluLayer},
   };
 }

@@ -26,7 +26,8 @@ Values parallelTableLayer(Call& call, const Values& input) {
   return call.table(std::move(outputs));
 }
 
-/// Items past the saved clones go through `module`, of which Torch7 would make more clones.
+/// Items past the saved clones go through `module`, of which Torch7 would make more clones. So do
+/// all items where the clones share its parameters.
 Values mapTableLayer(Call& call, const Values& input) {
   const std::vector<NodeId> clones = call.children();
   call.spend(clones.size());
@@ -35,7 +36,8 @@ Values mapTableLayer(Call& call, const Values& input) {
   std::vector<Values> outputs;
   outputs.reserve(items.size());
   for (size_t i = 0; i < items.size(); ++i) {
-    outputs.push_back(call.run(i > 0 && i < clones.size() ? clones[i] : module, items[i]));
+    outputs.push_back(
+        call.run(i > 0 && i < clones.size() && !call.has("shared") ? clones[i] : module, items[i]));
   }
   if (call.has("shared")) call.extendWithClones(items.size());
   return call.table(std::move(outputs));

@@ -111,4 +111,18 @@ Var nonZeroRows(Var x) {
   return stopGradient(1 - equal(magnitude, scalarLike(magnitude, 0)));
 }
 
+bool holdsElements(const Call& call, std::string_view field) {
+  const Tensor* tensor = call.graph().tensor(call.field(field).id());
+  return tensor != nullptr && !tensor->isEmpty();
+}
+
+Var givenOrZeros(Call& call, std::string_view field, const Shape& shape) {
+  if (!holdsElements(call, field)) return full(call.program(), shape, 0);
+  const Var given = call.tensor(field);
+  if (given.shape() == shape) return given;
+  badInput(fmt::format("its {} is {}, and this input needs {}", field, formatShape(given.shape()),
+                       formatShape(shape)),
+           SizeMismatch{.axis = 0, .expected = given.size(0), .found = shape[0]});
+}
+
 }  // namespace wick::layers

@@ -19,6 +19,7 @@ Layers activationLayers();
 Layers arithmeticLayers();
 Layers containerLayers();
 Layers convolutionLayers();
+Layers criterionLayers();
 Layers cudnnRnnLayers();
 Layers decoratorLayers();
 Layers distanceLayers();
@@ -85,6 +86,12 @@ Var scaleGradient(Var x, double factor);
 Var nonZeroRows(Var x);
 /// Zeroes each element with probability `p`, and scales the rest up.
 Var dropOut(Call& call, Var x, double p);
+
+bool holdsElements(const Call& call, std::string_view field);
+
+/// The first state that the user left in a field of a recurrent module, which fixes the batch size.
+/// Zeros where there is none.
+Var givenOrZeros(Call& call, std::string_view field, const Shape& shape);
 
 // Layers that several families list.
 

@@ -70,6 +70,12 @@ Var volumetricAverageLayer(Call& call, Var x) {
   return Pooling{withoutPadding(windowOf(call, 3))}.apply(x, PoolFunction::AverageCountingPadding);
 }
 
+/// inn's poolings are cudnn's in ceil mode, without padding.
+template <PoolFunction Function>
+Var innLayer(Call& call, Var x) {
+  return Pooling{withoutPadding(windowOf(call, 2)), Rounding::Ceil}.apply(x, Function);
+}
+
 template <int Dimensions, PoolFunction Function>
 Var cudnnLayer(Call& call, Var x) {
   return cudnnPooling(call, windowOf(call, Dimensions)).apply(x, Function);
@@ -171,6 +177,8 @@ Layers poolingLayers() {
       {"nn.VolumetricDilatedMaxPooling", dilatedMaxLayer<3>},
       {"nn.VolumetricMaxPooling", maxLayer<3>},
       {"nn.VolumetricMaxUnpooling", unpoolingLayer<3>},
+      {"inn.SpatialAveragePooling", innLayer<PoolFunction::AverageCountingPadding>},
+      {"inn.SpatialMaxPooling", innLayer<PoolFunction::Max>},
       {"cudnn.SpatialAveragePooling", cudnnAverageLayer},
       {"cudnn.SpatialMaxPooling", cudnnLayer<2, PoolFunction::Max>},
       {"cudnn.VolumetricAveragePooling", cudnnLayer<3, PoolFunction::AverageCountingPadding>},

@@ -16,11 +16,12 @@ Values step(Call& call, const Values& input) {
                   input);
 }
 
-Var zeroState(Call& call, const Values& input, std::string_view sizeField) {
+Var firstState(Call& call, const Values& input, std::string_view sizeField,
+               std::string_view userField) {
   const Var x = tensorOf(input);
   expectRank(x, 1, 2);
   const int64_t size = call.positive(sizeField);
-  return full(call.program(), x.rank() == 2 ? Shape{x.size(0), size} : Shape{size}, 0);
+  return givenOrZeros(call, userField, x.rank() == 2 ? Shape{x.size(0), size} : Shape{size});
 }
 
 /// {x, output, cell} -> {output, cell}
@@ -28,7 +29,8 @@ Values feedBackWithCell(Call& call, const Values& input, std::string_view output
                         std::string_view cellSize) {
   std::optional<Values> state = call.state();
   if (!state)
-    state = call.table({zeroState(call, input, outputSize), zeroState(call, input, cellSize)});
+    state = call.table({firstState(call, input, outputSize, "userPrevOutput"),
+                        firstState(call, input, cellSize, "userPrevCell")});
   const Values next = step(call, call.table({input, state->items()[0], state->items()[1]}));
   const Values output = itemsOf(next, 2).front();
   call.setState(next);
@@ -50,17 +52,18 @@ Values feedBack(Call& call, const Values& input, const Values& previous) {
   return output;
 }
 
-Values feedBackFromZeros(Call& call, const Values& input, std::string_view outputSize) {
+Values feedBackFromStart(Call& call, const Values& input, std::string_view outputSize) {
   const std::optional<Values> state = call.state();
-  return feedBack(call, input, state ? *state : zeroState(call, input, outputSize));
+  return feedBack(call, input,
+                  state ? *state : firstState(call, input, outputSize, "userPrevOutput"));
 }
 
 Values gruLayer(Call& call, const Values& input) {
-  return feedBackFromZeros(call, input, "outputSize");
+  return feedBackFromStart(call, input, "outputSize");
 }
 
 Values recGruLayer(Call& call, const Values& input) {
-  return feedBackFromZeros(call, input, "outputsize");
+  return feedBackFromStart(call, input, "outputsize");
 }
 
 /// Whether `x` has a dimension more than the `nInputDim` of a sample.
@@ -88,6 +91,10 @@ Values zerosOfSize(Call& call, Value size, const Shape& batch, size_t depth) {
 
 Values recurrenceLayer(Call& call, const Values& input) {
   if (const std::optional<Values> state = call.state()) return feedBack(call, input, *state);
+  if (holdsElements(call, "userPrevOutput"))
+    return feedBack(call, input, call.tensor("userPrevOutput"));
+  if (call.graph().table(call.field("userPrevOutput").id()))
+    unsupported("its first state is a table");
   const Var x = firstTensor(input);
   const Shape batch = isBatch(call, x) ? Shape{x.size(0)} : Shape{};
   return feedBack(call, input, zerosOfSize(call, call.field("outputSize"), batch, 0));

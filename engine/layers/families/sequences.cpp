@@ -24,7 +24,9 @@ public:
   };
 
   Sequence(Call& call, const Values& input, Layout layout)
-      : timeAxis_(layout.batchFirst ? 1 : 0), masks_(call.has("maskzero") && !call.has("v2")) {
+      : call_(call),
+        timeAxis_(layout.batchFirst ? 1 : 0),
+        masks_(call.has("maskzero") && !call.has("v2")) {
     const Var weight = call.tensorOfRank("weight", 2);
     width_ = weight.size(1) / layout.gates;
     const int64_t outputSize = layout.outputSize.value_or(width_);
@@ -52,8 +54,8 @@ public:
     return slice(gates, 1, first * width_, count * width_);
   }
 
-  Var firstOutput() const { return initial(1, recurrent_.size(0)); }
-  Var firstCell() const { return initial(2, width_); }
+  Var firstOutput() const { return initial(1, recurrent_.size(0), "userPrevOutput"); }
+  Var firstCell() const { return initial(2, width_, "userPrevCell"); }
 
   /// With `maskzero`, a state is reset wherever the input is all zeros. With `v2` as well, the
   /// mask is not the model's: the caller sets one for each batch.
@@ -63,15 +65,16 @@ public:
   Var join(const std::vector<Var>& outputs) const { return stack(outputs, timeAxis_); }
 
 private:
-  /// The item `before` places before x, or else zeros.
-  Var initial(size_t before, int64_t size) const {
+  /// The item `before` places before x, or else what the user left in a field, or else zeros.
+  Var initial(size_t before, int64_t size, std::string_view userField) const {
     const Shape shape{x_.size(1 - timeAxis_), size};
-    if (before >= given_.size()) return full(x_.program(), shape, 0);
+    if (before >= given_.size()) return givenOrZeros(call_, userField, shape);
     const Var state = given_[given_.size() - 1 - before];
     expectShape(state, shape);
     return state;
   }
 
+  Call& call_;
   int timeAxis_;
   bool masks_;
   int64_t width_ = 0;

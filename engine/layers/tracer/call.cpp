@@ -12,7 +12,7 @@ namespace wick::layers {
 using namespace compute;
 
 Call::Call(Tracer& tracer, CallIndex index, const ClassInfo& info)
-    : Settings(tracer.graph_, tracer.trace_.calls[index].module, &tracer.options_.onSetting),
+    : Settings(tracer.graph_, tracer.trace_.calls[index].module),
       tracer_(tracer),
       index_(index),
       info_(info) {}

@@ -14,6 +14,7 @@ Layers collectLayers() {
                             arithmeticLayers,
                             containerLayers,
                             convolutionLayers,
+                            criterionLayers,
                             cudnnRnnLayers,
                             decoratorLayers,
                             distanceLayers,

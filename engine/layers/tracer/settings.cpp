@@ -46,7 +46,6 @@ int Settings::version() const {
 }
 
 Value Settings::field(std::string_view name) const {
-  if (listener_ != nullptr && *listener_) (*listener_)(module_, name);
   return graph_.field(module_, name);
 }
 

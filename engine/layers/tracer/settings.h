@@ -22,8 +22,7 @@ public:
   /// The largest magnitude of a whole-number setting, which THNN takes as an int.
   static constexpr int64_t maxInteger = INT32_MAX;
 
-  Settings(const Graph& graph, NodeId module, const SettingListener* listener = nullptr)
-      : graph_(graph), module_(module), listener_(listener) {}
+  Settings(const Graph& graph, NodeId module) : graph_(graph), module_(module) {}
 
   const Graph& graph() const { return graph_; }
   NodeId module() const { return module_; }
@@ -59,7 +58,6 @@ public:
 private:
   const Graph& graph_;
   NodeId module_;
-  const SettingListener* listener_;
 };
 
 }  // namespace wick::layers

@@ -10,12 +10,16 @@ using Kind = FlowValue::Kind;
 /// Follows the calls of the forward pass, whose depth is bounded.
 class BackwardPass {
 public:
-  BackwardPass(const Inventory& inventory, Dataflow& flow) : inventory_(inventory), flow_(flow) {}
+  BackwardPass(const Inventory& inventory, Dataflow& flow)
+      : inventory_(inventory), flow_(flow), clock_(flow.calls.front().end + 1) {}
 
   FlowId call(CallId id, FlowId gradOutput) {
     FlowCall& record = flow_.calls[id];
     record.gradOutput = gradOutput;
-    return record.gradInput.value = gradInputOf(record);
+    record.backwardBegin = clock_++;
+    record.gradInput.value = gradInputOf(record);
+    record.backwardEnd = clock_++;
+    return record.gradInput.value;
   }
 
 private:
@@ -25,7 +29,7 @@ private:
       case Routing::Identity:
         return gradOutput;
       case Routing::InPlace:
-        return flow_.add(Kind::Either, {gradOutput});
+        return viewOfGradOutput(record);
       case Routing::Sequential:
       case Routing::Wrapper:
         return chain(record, gradOutput);
@@ -44,9 +48,16 @@ private:
         return flow_.add(Kind::Either, {own(record), gradOutput});
       default:
         return inventory_.modules()[record.module].info->gradInputViewsGradOutput
-                   ? flow_.add(Kind::Either, {gradOutput})
+                   ? viewOfGradOutput(record)
                    : own(record);
     }
+  }
+
+  FlowId viewOfGradOutput(const FlowCall& record) {
+    const ClassInfo& info = *inventory_.modules()[record.module].info;
+    const bool copies = info.is(Trait::MakesContiguous) || info.is(Trait::CopiesStridedGradient);
+    return flow_.addView(Kind::Either, record.gradOutput,
+                         copies ? std::optional(false) : std::nullopt);
   }
 
   FlowId own(FlowCall& record) { return record.gradInput.own = flow_.add(Kind::Either); }
@@ -56,11 +67,23 @@ private:
     return gradient;
   }
 
+  /// The part of a container's gradOutput that goes to one child.
+  FlowId shareOf(const FlowCall& record, size_t child) {
+    const bool isConcat = record.routing == Routing::Concat;
+    if (!isConcat && record.routing != Routing::Parallel)
+      return flow_.item(record.gradOutput, child);
+    const NodeId node = inventory_.modules()[record.module].node;
+    const auto isStrided =
+        cutsAcross(inventory_.graph(), node, isConcat ? "dimension" : "outputDimension");
+    return flow_.addView(Kind::Either, record.gradOutput,
+                         record.children.size() > 1 ? isStrided : std::nullopt);
+  }
+
   std::vector<FlowId> branches(const FlowCall& record) {
     std::vector<FlowId> gradInputs;
     gradInputs.reserve(record.children.size());
     for (const CallId child : record.children) {
-      gradInputs.push_back(call(child, flow_.item(record.gradOutput, gradInputs.size())));
+      gradInputs.push_back(call(child, shareOf(record, gradInputs.size())));
     }
     return gradInputs;
   }
@@ -84,7 +107,9 @@ private:
       }
       arrivals.whole.push_back(flow_.add(inOrder ? Kind::Table : Kind::Either, std::move(parts)));
     }
-    return arrivals.whole.size() == 1 ? arrivals.whole[0] : flow_.add(Kind::Either);
+    if (arrivals.whole.size() == 1) return arrivals.whole[0];
+    for (const FlowId gradient : arrivals.whole) flow_.summed.emplace_back(gradient, clock_++);
+    return flow_.add(Kind::Either);
   }
 
   FlowId throughGraph(const FlowCall& record) {
@@ -111,12 +136,28 @@ private:
 
   const Inventory& inventory_;
   Dataflow& flow_;
+  uint32_t clock_;
 };
 
 }  // namespace
 
 void addBackwardFlow(const Inventory& inventory, Dataflow& flow) {
   BackwardPass(inventory, flow).call(0, flow.add(Kind::Either));
+}
+
+bool forEachFlow(const Inventory& inventory, const std::function<void(const Dataflow&)>& visit) {
+  const std::vector<Module>& modules = inventory.modules();
+  std::vector<bool> called(modules.size());
+  FlowBudget budget(inventory);
+  for (ModuleIndex index = 0; index < modules.size(); ++index) {
+    if (called[index] || modules[index].inClone || modules[index].info->isCriterion) continue;
+    Dataflow flow = forwardFlow(inventory, index);
+    if (!budget.spend(flow.calls.size())) return false;
+    addBackwardFlow(inventory, flow);
+    for (const FlowCall& call : flow.calls) called[call.module] = true;
+    visit(flow);
+  }
+  return true;
 }
 
 }  // namespace wick

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "engine/model/dataflow/router.h"
@@ -22,6 +24,8 @@ struct FlowValue {
   Kind kind = Kind::Either;
   /// A table's items, or else what the value may view. All have lower ids.
   std::vector<FlowId> parts;
+  /// Set where the class that made the value says so. Otherwise it is laid out as its parts are.
+  std::optional<bool> isStrided;
 };
 
 /// What one field of a module holds after a pass.
@@ -45,6 +49,9 @@ struct FlowCall {
   /// When its forward pass starts and ends, on a clock that ticks at each such event.
   uint32_t begin = 0;
   uint32_t end = 0;
+  /// Likewise its backward pass, on the same clock.
+  uint32_t backwardBegin = 0;
+  uint32_t backwardEnd = 0;
 
   FlowId input = noFlow;
   FlowField output;
@@ -56,8 +63,12 @@ struct Dataflow {
   /// In the order in which they begin. The first is the model's.
   std::vector<FlowCall> calls;
   std::vector<FlowValue> values;
+  /// The gradients that an nngraph adds up, each with the time at which it does.
+  std::vector<std::pair<FlowId, uint32_t>> summed;
 
   FlowId add(FlowValue::Kind kind, std::vector<FlowId> parts = {});
+  /// A view of `whole`, with a layout of its own.
+  FlowId addView(FlowValue::Kind kind, FlowId whole, std::optional<bool> isStrided);
   /// Item `index` of a table, from 0. Where the items are not known apart, all of them.
   FlowId item(FlowId table, size_t index) const;
 };
@@ -67,6 +78,10 @@ Dataflow forwardFlow(const Inventory& inventory, ModuleIndex module);
 
 /// Adds the backward pass.
 void addBackwardFlow(const Inventory& inventory, Dataflow& flow);
+
+/// Both passes of each model, and of each module that only a container that is not understood runs.
+/// Clones are left out. Returns false if the file was too entangled to visit them all.
+bool forEachFlow(const Inventory& inventory, const std::function<void(const Dataflow&)>& visit);
 
 /// Keeps work over many flows linear in the size of the file, even if all run the same modules.
 class FlowBudget {

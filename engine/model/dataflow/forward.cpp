@@ -89,7 +89,7 @@ private:
       case Routing::Computes:
         return own(id, kindOfOutput(node));
       case Routing::Views:
-        return flow_.add(kindOfOutput(node), {input});
+        return flow_.addView(kindOfOutput(node), input, stridesOf(id));
       case Routing::InPlace:
         return flow_.item(input, 0);
       case Routing::Identity:
@@ -113,12 +113,21 @@ private:
         runBranches(parts, input);
         return own(id, kindOfOutput(node));
       case Routing::Parallel:
-        runBranches(parts, flow_.add(Kind::Tensor, {input}));
+        runBranches(parts,
+                    flow_.addView(Kind::Tensor, input, cutsAcross(graph_, node, "inputDimension")));
         return own(id, kindOfOutput(node));
       case Routing::Opaque:
         break;
     }
     return flow_.add(Kind::Either, {own(id, Kind::Either), input});
+  }
+
+  std::optional<bool> stridesOf(CallId id) const {
+    const Module& module = inventory_.modules()[flow_.calls[id].module];
+    if (module.info->is(Trait::MakesContiguous)) return false;
+    if (!module.info->is(Trait::StridedOutput)) return std::nullopt;
+    if (graph_.field(module.node, "nInputDims").isNumber()) return true;
+    return cutsAcross(graph_, module.node, "dimension");
   }
 
   FlowId own(CallId id, Kind kind) { return flow_.calls[id].output.own = flow_.add(kind); }
@@ -164,6 +173,12 @@ private:
 FlowId Dataflow::add(FlowValue::Kind kind, std::vector<FlowId> parts) {
   values.push_back({kind, std::move(parts)});
   return static_cast<FlowId>(values.size() - 1);
+}
+
+FlowId Dataflow::addView(FlowValue::Kind kind, FlowId whole, std::optional<bool> isStrided) {
+  const FlowId view = add(kind, {whole});
+  values[view].isStrided = isStrided;
+  return view;
 }
 
 FlowId Dataflow::item(FlowId table, size_t index) const {

@@ -19,6 +19,25 @@ bool routesToChildren(Routing routing) {
   return routing >= Routing::Sequential && routing <= Routing::Graph;
 }
 
+std::vector<std::string_view> memosOf(const Graph& graph, const Module& module) {
+  const ClassInfo& info = *module.info;
+  // The rnn package's lazy dropout means to use one mask for all steps.
+  if (graph.field(module.node, "lazy").isTrue()) return {};
+  // An unpooling only names the indices that its pooling writes.
+  if (info.is(Trait::Unpooling)) return {};
+  std::vector<std::string_view> fields{"noise", "indices", "save_mean", "save_std"};
+  if (backwardReadsOf(graph, module.node, info) == Reads::Nothing) fields.emplace_back("finput");
+  if (info.scratch == "scale") fields.push_back(info.scratch);
+  std::erase_if(fields, [&](std::string_view field) {
+    return info.kindOf(field) != FieldKind::Buffer && info.kindOf(field) != FieldKind::Transient;
+  });
+  return fields;
+}
+
+std::optional<bool> cutsAcross(const Graph& graph, NodeId module, std::string_view field) {
+  return graph.field(module, field).toInteger() == 1 ? std::nullopt : std::optional(true);
+}
+
 bool keepsClones(const ClassInfo& info) {
   return std::any_of(info.fields.begin(), info.fields.end(),
                      [](const auto& field) { return field.second == FieldKind::Clones; });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/catalog/catalog.h"
+#include "engine/model/inventory.h"
 
 // What the catalog says of a class, narrowed by the fields of one module.
 
@@ -14,6 +14,13 @@ bool routesToChildren(Routing routing);
 
 /// The catalog's answer, but for the classes whose GPU kernels read more.
 Reads backwardReadsOf(const Graph& graph, NodeId module, const ClassInfo& info);
+
+/// What a forward pass leaves for its own module's backward pass, apart from the output.
+std::vector<std::string_view> memosOf(const Graph& graph, const Module& module);
+
+/// True if slices along the dimension in this field are not contiguous. None for dimension 1, whose
+/// slices are laid out as the whole is.
+std::optional<bool> cutsAcross(const Graph& graph, NodeId module, std::string_view field);
 
 /// Whether the class keeps a clone of a child for each time step.
 bool keepsClones(const ClassInfo& info);

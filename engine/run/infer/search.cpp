@@ -23,8 +23,13 @@ public:
   ShapeSearch(const Inventory& inventory, ModuleIndex module, const Progress& progress)
       : inventory_(inventory), module_(module), progress_(progress) {}
 
-  InputShape find(InputSize size) {
-    for (const Types& cached : cachedInputShapes(inventory_, module_)) {
+  InputShape find(InputSize size, const Inventory* original) {
+    std::vector<Types> guesses = cachedInputShapes(inventory_, module_);
+    const ModuleIndex same =
+        original ? original->moduleAt(inventory_.modules()[module_].node) : noModule;
+    if (same != noModule)
+      std::ranges::copy(cachedInputShapes(*original, same), std::back_inserter(guesses));
+    for (const Types& cached : guesses) {
       const std::optional<Types> brief =
           size != InputSize::AsCached ? cutLongSequence(cached) : std::nullopt;
       if (brief && accepted(*brief)) return {*brief, InputShape::Origin::CachedBuffers};
@@ -37,11 +42,18 @@ public:
       const Types start = layers::realType(usualShape(rank));
       if (attempt({{start, 0, true}})) return {start, InputShape::Origin::Search};
     }
-    while (!queue_.empty() && work_ < mostWork) {
-      const Candidate next = queue_.top();
-      queue_.pop();
-      if (attempt(next)) return {next.repair.input, InputShape::Origin::Search};
+    if (const std::optional<Types> found = repair()) return {*found, InputShape::Origin::Search};
+
+    // Some models take only one sample: as a batch of one, or with no batch dimension at all.
+    const std::string closest = closest_;
+    work_ = mostWork / 2;
+    queue_ = {};
+    for (const Shape& single : {Shape{1, 3, 32, 32}, Shape{3, 32, 32}}) {
+      const Types start = layers::realType(single);
+      if (attempt({{start, 0, true}})) return {start, InputShape::Origin::Search};
     }
+    if (const std::optional<Types> found = repair()) return {*found, InputShape::Origin::Search};
+    closest_ = closest;
     throw RequestError(
         fmt::format("no input shape fits, so pass one with --shape or --input{}",
                     closest_.empty() ? "" : fmt::format(" (the closest, {})", closest_)));
@@ -71,6 +83,15 @@ private:
              std::tie(other.reached, repair.cost, order);
     }
   };
+
+  std::optional<Types> repair() {
+    while (!queue_.empty() && work_ < mostWork) {
+      const Candidate next = queue_.top();
+      queue_.pop();
+      if (attempt(next)) return next.repair.input;
+    }
+    return std::nullopt;
+  }
 
   /// Empty if the input passes a limit of the engine. What fits training mode fits evaluation too.
   std::optional<layers::Trace> traceOf(const Types& input) {
@@ -137,13 +158,15 @@ private:
 }  // namespace
 
 InputShape inferInput(const Inventory& inventory, ModuleIndex module, InputSize size,
-                      const Progress& progress) {
+                      const Progress& progress, const Inventory* original) {
   checkUnfolding(inventory, module, layers::maxCalls);
   ShapeSearch search(inventory, module, progress);
-  InputShape found = search.find(size);
+  InputShape found = search.find(size, original);
   const TryInput tryInput = [&](const Types& input) { return search.accepted(input); };
   if (found.origin == InputShape::Origin::Search) {
-    found.types = preferNaturalSize(found.types, tryInput);
+    NaturalSize natural = preferNaturalSize(found.types, tryInput);
+    found.types = std::move(natural.input);
+    found.others = std::move(natural.others);
   }
   if (size != InputSize::AsCached) found.types = shrinkInput(found.types, tryInput);
   if (size == InputSize::Least) found.types = singleImageIfSlow(found.types, tryInput);

@@ -1,35 +1,50 @@
 #include "engine/verify/compare/comparison.h"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
 
 #include "engine/base/text.h"
-#include "engine/graph/path.h"
 
 namespace wick {
 
+bool Comparison::wasAskedFor(EditKind kind) const {
+  return isEdit && std::ranges::count(options.edits, kind, &Edit::kind) > 0;
+}
+
+void Comparison::explain(Rule rule, Slot slot) {
+  std::vector<Explanation>& all = result.explanations;
+  auto place = std::ranges::lower_bound(all, rule, {}, &Explanation::rule);
+  if (place == all.end() || place->rule != rule)
+    place = all.insert(place, {rule, 0, before.pathOf(slot)});
+  ++place->count;
+}
+
+void Comparison::explain(Rule rule, ModuleIndex module) {
+  explain(rule, before.placeOf(before.modules()[module].node));
+}
+
+void Comparison::differ(Difference::Kind kind, ModuleIndex module, std::string path,
+                        const std::string& message) {
+  result.differences.push_back({kind, module == noModule ? noNode : before.modules()[module].node,
+                                std::move(path), printable(message)});
+}
+
 void Comparison::differ(Difference::Kind kind, ModuleIndex module, const std::string& message,
                         double error) {
-  const NodeId node = module == noModule ? noNode : before.modules()[module].node;
-  result.differences.push_back(
-      {kind, node, node == noNode ? "" : before.pathOf(node), printable(message), error});
+  differ(kind, module, module == noModule ? "" : before.pathOf(before.modules()[module].node),
+         message);
+  result.differences.back().error = error;
 }
 
 void Comparison::differ(Difference::Kind kind, const View& view, const std::string& message,
                         double error) {
-  differ(kind, view.module, message, error);
-  result.differences.back().path = before.pathOf(view.slot);
+  differ(kind, view.module, before.pathOf(view.slot), message);
+  result.differences.back().error = error;
 }
 
 void Comparison::skip(ModuleIndex module, const std::string& reason) {
   const NodeId node = before.modules()[module].node;
   result.notRun.push_back({node, before.pathOf(node), printable(reason)});
-}
-
-std::string Comparison::describe(std::string_view field, const ChangedSetting& change) const {
-  return fmt::format("{} was {} and is {}", field, describeValue(before.graph(), change.was),
-                     describeValue(after.graph(), change.is));
 }
 
 bool isSameScalar(Value a, Value b) {

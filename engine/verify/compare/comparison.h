@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/model/inventory.h"
-#include "engine/verify/verification.h"
+#include "engine/verify/verify.h"
 
 namespace wick {
 
@@ -24,66 +24,72 @@ struct TensorMatch {
   std::vector<ViewIndex> after;
 };
 
-/// A number, flag or text in a module of the first file, and what the second has. Either may be
-/// nil.
-struct ChangedSetting {
-  Value was;
-  Value is;
-};
-
-/// What the steps of one verification share.
+/// What the steps of one verification share. Each change that a step finds goes to `explain` with
+/// its rule, or else to `differ`.
 struct Comparison {
   const Inventory& before;
   const Inventory& after;
   const Progress& progress;
+  const VerifyOptions& options;
   /// `after` comes from `before` by edits.
   bool isEdit = false;
+  /// See verifyEdited.
+  std::span<const NodeId> origins;
 
   std::vector<ModulePair> pairs;
   /// The pairs that are not inside others.
   std::vector<size_t> roots;
+  /// Every tensor and storage that both files hold, but for buffers and gradients.
   std::vector<TensorMatch> matches;
-  /// Some pair differs in its class or its children.
+  /// The gradients that have elements in both files.
+  std::vector<TensorMatch> gradients;
+  /// Likewise the buffers.
+  std::vector<TensorMatch> buffers;
+  /// Some pair differs in its class, its children or a setting.
   bool builtDifferently = false;
-  /// By module of the first file and field, where both modules are of one known class. Many fields
-  /// are mere bookkeeping: a trace shows which are read.
-  std::map<std::pair<NodeId, std::string_view>, ChangedSetting> changedSettings;
+  /// The second file has clones, or marks for sharing buffers between them that the first lacks.
+  bool mayShareBetweenClones = false;
 
   /// `before`, with each value that matched only within a cast rounded in the same way.
   Graph reference;
   /// The narrowest type that such a value passed through.
   std::optional<Scalar> narrowestCast;
 
-  bool modeNoted = false;
   Verification result;
 
-  /// Both record a difference at a place in `before`.
+  /// The id that a node of the second file had while it was edited.
+  NodeId originOf(NodeId node) const {
+    return origins.empty() || node == noNode ? node : origins[node];
+  }
+  bool wasAskedFor(EditKind kind) const;
+
+  /// These record a change at a place in `before`.
+  void explain(Rule rule, Slot slot);
+  void explain(Rule rule, ModuleIndex module);
   void differ(Difference::Kind kind, ModuleIndex module, const std::string& message,
               double error = 0);
   void differ(Difference::Kind kind, const View& view, const std::string& message,
               double error = 0);
+  void differ(Difference::Kind kind, ModuleIndex module, std::string path,
+              const std::string& message);
   void skip(ModuleIndex module, const std::string& reason);
-  /// "kW was 2 and is 3".
-  std::string describe(std::string_view field, const ChangedSetting& change) const;
 };
 
 /// For values of different graphs that are not nodes. Every NaN equals every other.
 bool isSameScalar(Value a, Value b);
 
-/// Pairs the given modules, their descendants and their tensors.
-void alignModules(Comparison& comparison,
-                  const std::vector<std::pair<ModuleIndex, ModuleIndex>>& roots);
+// The steps after the walk, in their order.
 
-/// Compares the classes of two paired modules, and their fields other than tensors and tables.
-void compareSettings(Comparison& comparison, ModuleIndex before, ModuleIndex after);
-
-/// Pairs what two separate files hold outside all modules, key by key.
-void alignFields(Comparison& comparison);
+/// Judges which gradients are there, and fills in `gradients`.
+void compareGradients(Comparison& comparison);
 
 /// Compares the values of every match, and makes `reference`.
 void compareStoredValues(Comparison& comparison);
 
-/// Checks that matched parameters, their gradients and running statistics are tied alike.
-void compareTies(Comparison& comparison);
+/// Checks that matched tensors overlap in the same way in both files.
+void compareOverlaps(Comparison& comparison);
+
+/// Finds what Torch7 would refuse, or compute wrongly, in the second file alone.
+void compareBreaches(Comparison& comparison);
 
 }  // namespace wick

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "engine/base/text.h"
+#include "engine/edits/cast_loss.h"
 #include "engine/graph/elements.h"
 #include "engine/verify/compare/comparison.h"
 #include "engine/verify/tolerances.h"
@@ -91,13 +93,52 @@ public:
     c_.reference = c_.before.graph();
     for (size_t i = 0; i < c_.matches.size(); ++i) {
       c_.progress.report("Comparing tensors", i, c_.matches.size());
+      const TensorMatch& match = c_.matches[i];
+      const View& view = c_.before.views()[match.before[0]];
+      const bool inClone = view.module != noModule && c_.before.modules()[view.module].inClone;
+      if (view.role == Role::Other &&
+          (holdsGradients(c_.before, view) ||
+           holdsGradients(c_.after, c_.after.views()[match.after[0]]))) {
+        c_.explain(Rule::GradientValues, view.slot);
+        continue;
+      }
+      // A clone's parameters are its original's, which compareOverlaps holds it to.
+      if (inClone && isOriginals(view)) continue;
+      const bool counts =
+          !inClone && view.role != Role::Buffer && c_.before.graph().tensor(view.node);
+      const Tally tally = c_.result.tensors;
       ++c_.result.tensors.total;
-      compareMatch(c_.matches[i]);
+      compareMatch(match);
+      if (!counts) c_.result.tensors = tally;
     }
   }
 
 private:
   static constexpr int64_t blockElements = 1 << 17;
+
+  /// Such as the flat gradient that getParameters() returns.
+  static bool holdsGradients(const Inventory& inventory, const View& view) {
+    constexpr size_t mostViews = 4096;
+    const std::span<const ViewIndex> views = inventory.viewsOf(view.storage);
+    return std::ranges::any_of(views.last(std::min(views.size(), mostViews)), [&](ViewIndex index) {
+      return inventory.views()[index].role == Role::Gradient;
+    });
+  }
+
+  bool isOriginals(const View& clone) {
+    const auto placeOf = [&](const View& view) {
+      const Tensor tensor = viewOf(c_.before.graph(), view.node);
+      return std::tuple(tensor.storage, tensor.offset, tensor.size, tensor.stride);
+    };
+    if (originals_.empty()) {
+      for (const TensorMatch& match : c_.matches) {
+        const View& view = c_.before.views()[match.before[0]];
+        if (view.role == Role::Parameter && !c_.before.modules()[view.module].inClone)
+          originals_.insert(placeOf(view));
+      }
+    }
+    return clone.role == Role::Parameter && originals_.contains(placeOf(clone));
+  }
 
   void compareMatch(const TensorMatch& match) {
     const View& first = c_.before.views()[match.before[0]];
@@ -123,6 +164,9 @@ private:
     const std::vector<Scalar> casts = possibleCasts(ours.scalar(), theirs.scalar());
     for (const Scalar cast : casts) {
       if (integers || measure(ours, theirs, cast).count > 0) continue;
+      if (const std::string loss = describeLoss(first, cast); !loss.empty()) {
+        return c_.differ(Difference::Kind::Data, first, loss, INFINITY);
+      }
       ++c_.result.tensors.close;
       for (const ViewIndex view : match.before) roundReference(c_.before.views()[view].node, cast);
       return;
@@ -130,12 +174,25 @@ private:
     report(first, measure(ours, theirs, casts[0]), ours.count());
   }
 
+  /// No run shows what a cast does to a tensor that no layer computes with.
+  std::string describeLoss(const View& view, Scalar cast) const {
+    if (!isBesideWeights(c_.before, view)) return "";
+    const CastLoss loss =
+        measureCastLoss(c_.before.graph(), viewOf(c_.before.graph(), view.node), cast);
+    return loss.count == 0 ? "" : loss.describe();
+  }
+
   /// The narrower of the two types. A chain of edits may also have passed through a narrower one.
   std::vector<Scalar> possibleCasts(Scalar a, Scalar b) const {
     if (!isFloating(a) || !isFloating(b)) return {Scalar::Double};
     std::vector<Scalar> casts{std::min(a, b)};
     for (const Scalar narrower : {Scalar::Float, Scalar::Half}) {
-      if (c_.isEdit && narrower < casts[0]) casts.push_back(narrower);
+      const auto castsSo = [&](const Edit& edit) {
+        return (edit.kind == EditKind::Type || edit.kind == EditKind::Cpu) &&
+               edit.type.scalar == narrower;
+      };
+      if (c_.isEdit && narrower < casts[0] && std::ranges::any_of(c_.options.edits, castsSo))
+        casts.push_back(narrower);
     }
     return casts;
   }
@@ -240,6 +297,7 @@ private:
   }
 
   Comparison& c_;
+  std::set<std::tuple<NodeId, int64_t, Shape, Shape>> originals_;
   std::vector<double> left_;
   std::vector<double> right_;
   std::map<std::pair<NodeId, Scalar>, NodeId> roundedStorages_;

@@ -16,7 +16,7 @@ Counterparts::Counterparts(const Comparison& comparison) {
   std::unordered_set<NodeId> storages;
   for (const TensorMatch& match : comparison.matches) {
     const View& view = comparison.before.views()[match.before[0]];
-    if (view.role != Role::Parameter) continue;
+    if (view.role != Role::Parameter || comparison.before.modules()[view.module].inClone) continue;
     if (storages.insert(view.storage).second)
       parameterBytes_ += comparison.before.graph().storage(view.storage)->bytes();
     parameters_[comparison.before.modules()[view.module].node].push_back(&match);

@@ -7,6 +7,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/run/infer/refine.h"
 #include "engine/verify/runs/gap.h"
 #include "engine/verify/runs/shapes.h"
 #include "engine/verify/runs/trial.h"
@@ -51,17 +52,22 @@ public:
       memoryCap_ = (uint64_t{2} << 30) + 16 * counterparts_.parameterBytes();
       checkInputFits(input.types);
     }
-    suspect_ = judgeSettings(input.types) || c_.builtDifferently;
+    suspect_ = c_.builtDifferently;
     if (suspect_ && input.origin != InputShape::Origin::Given) {
       input.types = findTellingSize(c_, counterparts_, pair_, input.types).value_or(input.types);
     }
     for (const Mode mode : modes) {
       if (!compareShapes(c_, counterparts_, pair_, input.types, traceOptions(mode))) return;
     }
+    const std::optional<layers::Types> other =
+        settings_.input || settings_.gradOutput ? std::nullopt : otherBatch(input.types);
+    if (other && !compareShapes(c_, counterparts_, pair_, *other, traceOptions(Mode::Training)))
+      return;
     device.run([&](compute::Backend& backend) {
       for (size_t i = 0; i < modes.size(); ++i) trials_[i] = runMode(backend, modes[i], input);
+      if (other) otherTrial_ = runOtherBatch(backend, *other);
     });
-    record(input);
+    record(input, other);
   }
 
 private:
@@ -83,22 +89,23 @@ private:
     }
   }
 
-  /// Records each changed number that a layer computes with: one input need not show, say, a
-  /// higher bound of a clamp. Returns whether a layer reads any changed field.
-  bool judgeSettings(const layers::Types& input) {
-    if (c_.changedSettings.empty()) return false;
-    bool read = false;
-    layers::TraceOptions options = traceOptions(Mode::Training);
-    options.onSetting = [&](NodeId module, std::string_view field) {
-      const auto changed = c_.changedSettings.extract({module, field});
-      read = read || !changed.empty();
-      if (changed && changed.mapped().was.isNumber() && changed.mapped().is.isNumber()) {
-        c_.differ(Difference::Kind::Setting, c_.before.moduleAt(module),
-                  c_.describe(field, changed.mapped()));
-      }
-    };
-    layers::tryTrace(c_.before.graph(), node_, input, options);
-    return read;
+  /// The input with one sample more, if the first model takes that.
+  std::optional<layers::Types> otherBatch(const layers::Types& input) const {
+    for (const layers::Types& other : otherBatches(input)) {
+      if (!layers::tryTrace(c_.before.graph(), node_, other, traceOptions(Mode::Training)).error)
+        return other;
+    }
+    return std::nullopt;
+  }
+
+  /// None for a model that is slow to run. Its shapes have still been compared.
+  std::optional<Trial> runOtherBatch(compute::Backend& backend, const layers::Types& input) const {
+    PassSettings pass{.trace = traceOptions(Mode::Training),
+                      .run = {{{}, c_.progress.isCancelled}, memoryCap_}};
+    const layers::Trace domains = layers::trace(c_.reference, node_, input, pass.trace);
+    if (isSlowToRun(domains) || counterparts_.parameterBytes() > (32U << 20U)) return std::nullopt;
+    pass.input = randomInput(domains, settings_.seed + 1);
+    return examine(backend, pass, attemptExpectingIdentity(backend, pass));
   }
 
   Trial runMode(compute::Backend& backend, Mode mode, const InputShape& input) {
@@ -161,7 +168,7 @@ private:
                                trial.outputs);
   }
 
-  void record(const InputShape& input) {
+  void record(const InputShape& input, const std::optional<layers::Types>& other) {
     const auto& [evaluation, training] = trials_;
     recordLayers();
     bool agrees = true;
@@ -169,7 +176,12 @@ private:
       agrees = trials_[i].error() <= tolerance_;
       if (!agrees) recordDifference(trials_[i], modes[i]);
     }
+    if (agrees && otherTrial_ && otherTrial_->error() > tolerance_) {
+      recordDifference(*otherTrial_, Mode::Training);
+      c_.result.differences.back().message += ", for an input of " + formatTypes(*other);
+    }
     if (agrees && (!evaluation.vacuity.empty() || !training.vacuity.empty())) {
+      c_.result.onlyParts = true;
       const size_t vacuous = evaluation.vacuity.empty() ? 1 : 0;
       c_.skip(pair_.before,
               fmt::format(
@@ -178,13 +190,31 @@ private:
       return;
     }
     if (castEffect_) recordCastEffect();
+    if (!input.others.empty())
+      c_.result.notes.push_back(fmt::format("For the input of {}, {}",
+                                            displayPath(c_.before.pathOf(node_)), input.others));
     count(evaluation.outputErrors, training.outputErrors, c_.result.outputs);
     count(evaluation.gradientErrors, training.gradientErrors, c_.result.gradients);
     c_.result.runs.push_back({node_, c_.before.pathOf(node_), formatTypes(input.types),
                               std::string(nameOf(input.origin)),
                               std::max(evaluation.outputError(), training.outputError()),
                               std::max(evaluation.gradientError(), training.gradientError()),
-                              tolerance_});
+                              tolerance_, otherTrial_ ? formatTypes(*other) : "",
+                              noteTrainingOnly()});
+  }
+
+  /// Wick's engine runs such a module backward in evaluation too, and Torch7 does not.
+  bool noteTrainingOnly() {
+    const std::vector<Module>& modules = c_.after.modules();
+    const auto found = std::find_if(
+        modules.begin() + pair_.after, modules.begin() + modules[pair_.after].end,
+        [](const Module& module) { return module.info->is(Trait::BackwardOnlyInTraining); });
+    if (found == modules.begin() + modules[pair_.after].end) return false;
+    c_.result.notes.push_back(
+        fmt::format("cudnn.torch refuses a backward pass in evaluation mode through {} ({}), so it "
+                    "cannot be kept frozen while the rest trains",
+                    displayPath(c_.after.pathOf(found->node)), found->info->name));
+    return true;
   }
 
   void count(const std::vector<double>& first, const std::vector<double>& second,
@@ -253,6 +283,7 @@ private:
   bool suspect_ = false;
   uint64_t memoryCap_ = UINT64_MAX;
   std::array<Trial, modes.size()> trials_;
+  std::optional<Trial> otherTrial_;
   std::optional<double> castEffect_;
 };
 

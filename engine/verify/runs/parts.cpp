@@ -104,6 +104,7 @@ private:
     const Module& module = c_.before.modules()[pair.before];
     if (module.info->isCriterion) return false;
     if (!runnable_[pair.before]) {
+      c_.result.onlyParts = true;
       const std::string_view name = c_.before.graph().className(module.node);
       c_.skip(pair.before, layers::canRun(module.info->id)
                                ? fmt::format("this {} holds a class that Wick cannot run", name)
@@ -132,6 +133,7 @@ private:
     } catch (const DeviceError& error) {
       reason = error.what();
     }
+    c_.result.onlyParts = true;
     c_.skip(pair.before, reason);
     return ++failures_ > mostFailures;
   }

@@ -221,7 +221,8 @@ void GraphView::layOut() {
        ink = Ink(*this)](const Progress& progress) mutable {
         const Inventory& inventory = snapshot->inventory;
         if (!shapes)
-          shapes = makeLarge<ModelShapes>(findShapes(inventory, query.model, input, progress));
+          shapes = makeLarge<ModelShapes>(findShapes(inventory, query.model, input, progress,
+                                                     &snapshot->checkpoint.original()));
         const SharingPlan plan =
             planned ? planSharing(inventory, query.model, shapes->calls, progress) : SharingPlan();
         query.shapes = &shapes->calls;

@@ -17,7 +17,8 @@ namespace {
 InputShape exampleOf(const Inventory& inventory, ModuleIndex module, const ExportRequest& request,
                      const Progress& progress) {
   if (request.shape) return {parseTypes(*request.shape)};
-  if (!request.input) return inferInput(inventory, module, InputSize::AsCached, progress);
+  if (!request.input)
+    return inferInput(inventory, module, InputSize::AsCached, progress, request.original);
   const InputFile file = readInput(*request.input, progress);
   return {layers::readTypes(file.graph, file.input)};
 }
@@ -118,7 +119,7 @@ ExportReport write(const Inventory& inventory, const ExportRequest& request,
   }
   if (example.origin != InputShape::Origin::Given) {
     report.notes.push_back(fmt::format("Traced with an input of {} ({}). Pass --shape for another.",
-                                       formatTypes(example.types), nameOf(example.origin)));
+                                       formatTypes(example.types), describeOrigin(example)));
   }
   report.notes.insert(report.notes.end(), translation.notes.begin(), translation.notes.end());
   return report;

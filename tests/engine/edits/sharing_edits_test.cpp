@@ -24,8 +24,10 @@ const Tensor& tensorAt(const Graph& graph, std::string_view path) {
   return *graph.tensor(nodeAt(graph, path));
 }
 
-Verdict verdictOn(const Graph& before, const Graph& after) {
-  return verifyEdited(Inventory(before), Inventory(after), {.run = {.device = "cpu"}}).verdict;
+Verdict verdictOn(const Graph& before, const Graph& after, EditKind edit) {
+  return verifyEdited(Inventory(before), Inventory(after),
+                      {.run = {.device = "cpu"}, .edits = {{edit}}})
+      .verdict;
 }
 
 std::multiset<double> marksIn(const Graph& graph) {
@@ -51,7 +53,7 @@ private slots:
     QCOMPARE(findTies(Inventory(tied)).size(), 4U);
     QCOMPARE(findTies(Inventory(tied), {Role::Gradient}).size(), 4U);
     QCOMPARE(trainingOf(Inventory(tied)), Training::Possible);
-    QCOMPARE(verdictOn(lost, tied), Verdict::Verified);
+    QCOMPARE(verdictOn(lost, tied, TieDuplicates), Verdict::Verified);
     QVERIFY(!applyEdit(tied, {.kind = TieDuplicates}).changed);
   }
 
@@ -61,7 +63,7 @@ private slots:
     const Graph tied = applyEdit(lost, editFor(first.remedy.value())).graph;
     QCOMPARE(findTies(Inventory(tied)).size(), 1U);
     QCOMPARE(findingsOf(tied, FindingKind::DuplicateParameters).size(), 3U);
-    QCOMPARE(verdictOn(lost, tied), Verdict::Verified);
+    QCOMPARE(verdictOn(lost, tied, TieDuplicates), Verdict::Verified);
   }
 
   void noOtherEditTiesDuplicates() {
@@ -162,7 +164,7 @@ private slots:
     QFETCH(QString, name);
     const Graph graph = readCheckpoint(name.toStdString());
     for (const EditKind kind : {ShareForInference, ShareBetweenClones}) {
-      QCOMPARE(verdictOn(graph, applyEdit(graph, {.kind = kind}).graph), Verdict::Verified);
+      QCOMPARE(verdictOn(graph, applyEdit(graph, {.kind = kind}).graph, kind), Verdict::Verified);
     }
   }
 };

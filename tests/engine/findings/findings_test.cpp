@@ -252,7 +252,7 @@ private slots:
     QVERIFY(!findingsOf(gaps, OversizedStorage).at(0).remedy);
 
     const auto shrunk = [&] {
-      return sketch.object("nn.Tanh",
+      return sketch.module("nn.Tanh",
                            {{"output", sketch.view(sketch.tensor({1000}), 0, {10}, {1})}});
     };
     const Graph buffers = sketch.rootedAt(sketch.sequence({shrunk(), shrunk()}));

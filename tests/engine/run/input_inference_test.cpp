@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <random>
 #include "engine/edits/edit.h"
 #include "engine/graph/elements.h"
 #include "io/t7/t7.h"
@@ -66,6 +67,51 @@ private slots:
         inferredFor({net_.convolution(3, 2, 1), net_.pooling("nn.SpatialAveragePooling", 28, 1),
                      flatten, net_.linear(2, 1)}),
         "2x3x28x28 found by search");
+  }
+
+  void randomNetsGetTheirSmallestSide() {
+    std::mt19937 random(1);
+    for (int trial = 0; trial < 60; ++trial) {
+      const int features = 1 + static_cast<int>(random() % 14);
+      int side = features;
+      std::vector<NodeId> layers{
+          net_.module("nn.View", {{"size", addLongStorage(net_.graph, {2 * side * side})}}),
+          net_.linear(2 * side * side, 2)};
+      for (int blocks = 1 + static_cast<int>(random() % 3); blocks > 0; --blocks) {
+        const int kernel = 1 + static_cast<int>(random() % 5);
+        layers.insert(layers.begin(),
+                      {net_.convolution(2, 2, kernel), net_.pooling("nn.SpatialMaxPooling", 2, 2)});
+        side = 2 * side + kernel - 1;
+      }
+      QCOMPARE(inferredFor(layers).c_str(),
+               (formatShape({2, 2, side, side}) + " found by search").c_str());
+    }
+  }
+
+  void paddingEndsAtAUsualSize() {
+    const NodeId flatten =
+        net_.module("nn.View", {{"size", addLongStorage(net_.graph, {3 * 8 * 8})}});
+    const auto halve = [&] {
+      return net_.set(net_.convolution(3, 3, 3), {{"dW", 2}, {"dH", 2}, {"padW", 1}, {"padH", 1}});
+    };
+    const Graph graph =
+        net_.file(net_.chain({halve(), halve(), flatten, net_.linear(3 * 8 * 8, 2)}));
+    QCOMPARE(inferred(graph), "2x3x32x32 found by search");
+    QCOMPARE(inferInput(Inventory(graph), 0).others, "sides from 29 to 32 fit");
+  }
+
+  void aModelForOneSampleGetsOne() {
+    const NodeId flatten = net_.module("nn.View", {{"size", addLongStorage(net_.graph, {-1})}});
+    QCOMPARE(inferredFor({net_.convolution(1, 2, 5), flatten, net_.linear(2 * 18 * 18, 3)}),
+             "1x1x22x22 found by search");
+    QCOMPARE(inferredFor({net_.convolution(1, 2, 5), flatten, net_.linear(2 * 7 * 7, 3)}),
+             "1x1x11x11 found by search");
+  }
+
+  void anEditedFileRemembersItsInput() {
+    const Inventory original(readT7(checkpointFile("torch-rnn")).graph);
+    const Inventory cleared(applyEdits(original, {{EditKind::ClearState}}).graph);
+    QCOMPARE(formatTypes(inferInput(cleared, 0, InputSize::Small, {}, &original).types), "2x9");
   }
 
   void aGeneratorGetsOnePixel() {

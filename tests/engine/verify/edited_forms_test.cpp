@@ -12,7 +12,7 @@ namespace {
 
 Verification verifyEdits(const Inventory& before, const std::vector<Edit>& edits) {
   return verifyEdited(before, Inventory(applyEdits(before, edits).graph),
-                      {.run = {.device = "cpu"}});
+                      {.run = {.device = "cpu"}, .edits = edits});
 }
 
 void addRows(std::string_view folder) {

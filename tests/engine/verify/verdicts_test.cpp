@@ -89,7 +89,7 @@ private slots:
       return net.chain({net.convolution(3, 4, 3),
                         net.pooling("nn.SpatialMaxPooling", 2, 2, 0, {{"ceil_mode", changed}})});
     });
-    QCOMPARE(outline(result), "differs: output at modules[2]");
+    QCOMPARE(outline(result), "differs: setting at modules[2], output at modules[2]");
     QVERIFY(explanation(result).contains("2x4x15x15 in the first file and 2x4x16x16"));
   }
 
@@ -105,15 +105,15 @@ private slots:
     QCOMPARE(outline(verifyVariants([](NetBuilder& net, bool changed) {
                return aroundLinears(net, changed ? net.relu() : net.module("nn.ReLU6"));
              })),
-             "differs: output at modules[2]");
+             "differs: structure at modules[2], output at modules[2]");
   }
 
-  void aFieldThatNoLayerReadsIsANote() {
+  void aFieldThatNoLayerReadsCounts() {
     const Verification result = verifyVariants([](NetBuilder& net, bool changed) {
       return aroundLinears(net, net.module("nn.Tanh", {{"calls", changed ? 2 : 1}}));
     });
-    QCOMPARE(outline(result), "verified");
-    QVERIFY(explanation(result).contains("first at modules[2]: calls was 1 and is 2"));
+    QCOMPARE(outline(result), "differs: setting at modules[2]");
+    QVERIFY(explanation(result).contains("modules[2]: calls was 1 and is 2"));
   }
 
   void aDifferenceInTrainingModeAlone() {
@@ -121,7 +121,7 @@ private slots:
       return aroundLinears(net, net.module(changed ? "nn.Identity" : "nn.Dropout",
                                            {{"p", 0.5}, {"v2", true}, {"train", false}}));
     });
-    QCOMPARE(outline(result), "differs: output at modules[2]");
+    QCOMPARE(outline(result), "differs: structure at modules[2], output at modules[2]");
     QVERIFY(explanation(result).contains("in training mode"));
   }
 
@@ -130,7 +130,7 @@ private slots:
                return aroundLinears(net,
                                     net.module(changed ? "nn.GradientReversal" : "nn.Identity"));
              })),
-             "differs: gradient at modules[2]");
+             "differs: structure at modules[2], gradient at modules[2]");
   }
 
   void digestsTellTensorsApartAndKeepTheirScale() {
@@ -181,7 +181,8 @@ private slots:
       });
     };
     QCOMPARE(verifyWith("nn.SoftMax").runs.size(), 2U);
-    QCOMPARE(outline(verifyWith("nn.LogSoftMax")), "differs: output at modules[2]");
+    QCOMPARE(outline(verifyWith("nn.LogSoftMax")),
+             "differs: structure at modules[2], output at modules[2]");
   }
 
   void aMissingBias() {

@@ -167,7 +167,7 @@ private Q_SLOTS:
     user.pick("Input", "Shape");
     user.type("Input shape", "3x3x16x16");
     user.press("Return");
-    WICK_VERIFY_CONTAINS(user.rows(errors).join('\n'), "Ran on cpu with input 3x3x16x16 (given)");
+    WICK_VERIFY_CONTAINS(user.rows(errors).join('\n'), "on cpu, input 3x3x16x16 (given)");
     user.clickRow(errors, "nn.PReLU");
     QCOMPARE(user.selectedPath(), "modules[7]");
 
