@@ -1,4 +1,4 @@
-# What is installed beside the programs, and the .deb.
+# What is installed beside the programs, the portable archive, and the .deb.
 
 configure_file(resources/wick.1.in wick.1.frame @ONLY)
 add_custom_command(OUTPUT wick.1.gz
@@ -24,6 +24,12 @@ if(TARGET wick-gui)
   install(FILES resources/icons/wick.svg
           DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 endif()
+
+add_custom_target(archive
+  COMMAND ${PROJECT_SOURCE_DIR}/cmake/archive.sh ${PROJECT_BINARY_DIR}
+          wick-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR} ${PROJECT_BINARY_DIR}
+  USES_TERMINAL)
+add_dependencies(archive app)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME wick)

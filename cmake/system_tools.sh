@@ -9,6 +9,9 @@ use_system_tools() {
   if [[ -n $nvcc ]] && ! in_conda "$nvcc"; then
     export CUDAToolkit_ROOT=${CUDAToolkit_ROOT:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}
   fi
+  # CMake may take one thing from the user's Python: pip's cuDNN.
+  WICK_PYTHON_PREFIX=$(python3 -I -c 'import sys; print(sys.prefix)' 2>/dev/null || true)
+  export WICK_PYTHON_PREFIX
   [[ -z ${WICK_TORCH7:-} ]] || WICK_TORCH7=$(command -v "$WICK_TORCH7" || echo "$WICK_TORCH7")
   # A GPU's driver may be on the loader's path, so that keeps its other folders.
   IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"

@@ -33,6 +33,11 @@ wick_always_optimise(graph/tensor_type.cpp graph/elements.cpp verify/runs/gap.cp
 
 add_subdirectory(compute/cpu)
 add_dependencies(wick_compute wick_cpu)
+# The CUDA that the plugin is built for, and where its libraries then lay.
+set(WICK_CUDA_MAJOR 13)
+set(WICK_CUDA_FOLDERS "\"/usr/local/cuda\",\"/usr\"")
 if(WICK_CUDA)
   add_subdirectory(compute/cuda)
 endif()
+set_source_files_properties(compute/nvidia_libraries.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WICK_CUDA_MAJOR=${WICK_CUDA_MAJOR};WICK_BUILD_FOLDERS=${WICK_CUDA_FOLDERS}")

@@ -60,4 +60,6 @@ foreach(source ${tests})
   add_dependencies(${target} wick)
 endforeach()
 
+add_dependencies(archive_test app)
+
 add_subdirectory(fuzz)

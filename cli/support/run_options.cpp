@@ -36,4 +36,8 @@ RunSettings readRunSettings(const Arguments& arguments) {
   return settings;
 }
 
+Json toJson(const compute::Routes& routes) {
+  return {{"library", routes.library}, {"own", routes.own}, {"declined", routes.declined}};
+}
+
 }  // namespace wick::cli

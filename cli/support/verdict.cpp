@@ -53,6 +53,7 @@ Json toJson(const Verification& verification) {
   }
   for (const RunRecord& run : verification.runs) {
     json["runs"].push_back({{"path", run.path},
+                            {"device", run.device},
                             {"input", run.input},
                             {"input_origin", run.inputOrigin},
                             {"other_input", run.otherInput.empty() ? Json() : Json(run.otherInput)},

@@ -9,9 +9,7 @@
 #include "engine/base/error.h"
 
 namespace wick {
-namespace {
 
-/// Looks only beside the program, never in the current folder or the loader's search path.
 std::filesystem::path findPlugin(std::string_view name) {
   // From an installed bin/, the build tree's bin/, and its tests/bin/.
   constexpr std::array folders{WICK_PLUGINS_FROM_BIN, "../lib/wick", "../../lib/wick"};
@@ -26,8 +24,6 @@ std::filesystem::path findPlugin(std::string_view name) {
   throw DeviceError(fmt::format("{} is not installed in {}", file,
                                 (bin / folders.front()).lexically_normal().string()));
 }
-
-}  // namespace
 
 void* pluginFunction(std::string_view name, const char* function) {
   void* library = dlopen(findPlugin(name).c_str(), RTLD_NOW | RTLD_LOCAL);

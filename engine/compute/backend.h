@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,6 +28,34 @@ private:
 };
 
 using Buffers = std::vector<std::shared_ptr<Buffer>>;
+
+/// Whose code ran an operation on a GPU.
+enum class Route : uint8_t {
+  Library,   ///< cuDNN or cuBLAS
+  Own,       ///< Wick's kernel, since no library computes what Torch7 does
+  Declined,  ///< Wick's kernel, since cuDNN had none for these arguments
+};
+
+/// Operations, counted by their route.
+struct Routes {
+  uint64_t library = 0;
+  uint64_t own = 0;
+  uint64_t declined = 0;
+
+  void add(Route route) {
+    ++(route == Route::Library ? library : route == Route::Own ? own : declined);
+  }
+  Routes& operator+=(const Routes& other) {
+    library += other.library;
+    own += other.own;
+    declined += other.declined;
+    return *this;
+  }
+  uint64_t total() const { return library + own + declined; }
+};
+
+/// By the name of the primitive.
+using RouteCounts = std::map<std::string, Routes>;
 
 /// A device that runs primitives, for one thread at a time. The same call gives the same bits
 /// every time. Failures are DeviceError, MemoryError or IndexError, and leave it usable.
@@ -54,6 +83,9 @@ public:
   /// An operand whose `use_count()` is 1 is needed by nothing else: its memory may be reused.
   virtual Buffers run(const Primitive& primitive, const Buffers& operands,
                       const std::vector<ValueType>& results) = 0;
+
+  /// What has run since the last call. The CPU counts nothing.
+  virtual RouteCounts takeRoutes() { return {}; }
 };
 
 }  // namespace wick::compute

@@ -1,6 +1,5 @@
 #include "engine/compute/device.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -8,27 +7,47 @@
 #include <algorithm>
 #include <thread>
 
-#include "engine/base/plugin.h"
 #include "engine/base/text.h"
 #include "engine/compute/open_cpu.h"
 
 namespace wick::compute {
 namespace {
 
-class PluginDriver final : public GpuDriver {
+const std::string& problemIn(const Fitness& fitness, Element precision) {
+  return precision == Element::Double ? fitness.doubleProblem : fitness.floatProblem;
+}
+
+/// A GPU that passed in one precision only. A job may turn to the other in its course.
+class HalfFitGpu final : public Backend {
 public:
-  std::vector<DeviceInfo> list() const override { return plugin().list(); }
-  std::unique_ptr<Backend> open(size_t position) const override { return plugin().open(position); }
+  HalfFitGpu(std::unique_ptr<Backend> gpu, Fitness fitness)
+      : gpu_(std::move(gpu)), fitness_(std::move(fitness)) {}
+
+  std::string name() const override { return gpu_->name(); }
+  uint64_t availableBytes() override { return gpu_->availableBytes(); }
+  RouteCounts takeRoutes() override { return gpu_->takeRoutes(); }
+  std::shared_ptr<Buffer> upload(const ValueType& type,
+                                 const std::function<void(void*)>& fill) override {
+    return gpu_->upload(type, fill);
+  }
+  void download(const Buffer& buffer, const std::function<void(const void*)>& read) override {
+    gpu_->download(buffer, read);
+  }
+  Buffers run(const Primitive& primitive, const Buffers& operands,
+              const std::vector<ValueType>& results) override {
+    for (const ValueType& type : results) refuseIfUnfit(type.element);
+    for (const auto& operand : operands) refuseIfUnfit(operand->type().element);
+    return gpu_->run(primitive, operands, results);
+  }
 
 private:
-  static const GpuDriver& plugin() {
-    // Asking for the driver first spares a machine without one the loading of cuBLAS.
-    static const bool hasDriver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr;
-    if (!hasDriver) throw DeviceError("no NVIDIA driver is installed (libcuda.so.1 does not load)");
-    using Entry = const GpuDriver* (*)();
-    static const auto entry = reinterpret_cast<Entry>(pluginFunction("cuda", "wickCudaDriver"));
-    return *entry();
+  void refuseIfUnfit(Element element) const {
+    if (element != Element::Index && !problemIn(fitness_, element).empty())
+      throw DeviceError(problemIn(fitness_, element));
   }
+
+  std::unique_ptr<Backend> gpu_;
+  Fitness fitness_;
 };
 
 DeviceInfo describeCpu() {
@@ -39,55 +58,82 @@ DeviceInfo describeCpu() {
                      static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
 }
 
-/// The positions of the GPUs that a choice allows. Throws DeviceError if there is none.
-std::vector<size_t> candidates(std::string_view choice, const std::vector<DeviceInfo>& gpus) {
-  std::vector<size_t> positions;
-  for (size_t i = 0; i < gpus.size(); ++i) {
-    if (choice == "auto" || choice == "cuda" || choice == gpus[i].name) positions.push_back(i);
-  }
-  if (positions.empty()) throw DeviceError("this machine has " + plural(gpus.size(), "GPU"));
-  return positions;
+bool allows(std::string_view choice, const DeviceInfo& gpu) {
+  return choice == "auto" || choice == "cuda" || choice == gpu.name;
 }
 
-/// The GPU, if it opens and passes the self-test. Otherwise `info` says why not.
-std::unique_ptr<Backend> openTested(const GpuDriver& driver, size_t position, DeviceInfo& info,
-                                    const Progress& progress) {
-  if (!info.problem.empty()) return nullptr;
-  const std::unique_ptr<Backend> cpu = openCpuBackend();
+struct TestedGpu {
+  std::unique_ptr<Backend> backend;
+  Fitness fitness;
+};
+
+Fitness test(Backend& device, DeviceInfo& info, const Progress& progress) {
+  info.selfTest = selfTest(device, *openCpuBackend(), progress);
+  const auto problemOf = [&](Element precision) {
+    const std::string problem = selfTestProblem(info.selfTest, precision);
+    return problem.empty() ? problem : "it failed the self-test: " + problem;
+  };
+  Fitness fitness{problemOf(Element::Float), problemOf(Element::Double)};
+  recordFitness(info.identity, fitness);
+  return fitness;
+}
+
+/// The GPU, if it opens and is fit for some precision. Otherwise `info` says why not.
+TestedGpu openTested(const GpuDriver& driver, size_t position, DeviceInfo& info,
+                     const std::optional<Fitness>& known, const Progress& progress) {
+  if (!info.problem.empty()) return {};
   try {
     std::unique_ptr<Backend> gpu = driver.open(position);
-    info.selfTest = selfTest(*gpu, *cpu, progress);
-    const std::string problem = selfTestProblem(info.selfTest);
-    if (problem.empty()) return gpu;
-    info.problem = "it failed the self-test: " + problem;
+    const Fitness fitness = known ? *known : test(*gpu, info, progress);
+    if (fitness.floatProblem.empty() && fitness.doubleProblem.empty()) return {std::move(gpu)};
+    if (fitness.floatProblem.empty() || fitness.doubleProblem.empty())
+      return {std::make_unique<HalfFitGpu>(std::move(gpu), fitness), fitness};
+    info.problem = fitness.floatProblem;
   } catch (const DeviceError& error) {
     info.problem = error.what();
   } catch (const MemoryError& error) {
     info.problem = error.what();
   }
-  return nullptr;
+  return {};
+}
+
+std::string describe(const RouteCounts& counts) {
+  Routes all;
+  std::vector<std::string> declined;
+  for (const auto& [primitive, routes] : counts) {
+    all += routes;
+    if (routes.declined > 0)
+      declined.push_back(fmt::format("{} {}", formatCount(routes.declined), primitive));
+  }
+  return fmt::format("On the GPU, cuDNN and cuBLAS ran {} and Wick's own kernels {}{}",
+                     plural(all.library, "operation"), formatCount(all.own + all.declined),
+                     declined.empty() ? ""
+                                      : fmt::format("; of those, cuDNN had declined {}",
+                                                    fmt::join(declined, ", ")));
 }
 
 }  // namespace
-
-const GpuDriver& cudaDriver() {
-  static const PluginDriver driver;
-  return driver;
-}
 
 std::vector<DeviceInfo> listDevices(const GpuDriver& driver) {
   std::vector<DeviceInfo> devices{describeCpu()};
   try {
     for (DeviceInfo& gpu : driver.list()) devices.push_back(std::move(gpu));
   } catch (const Error& error) {
-    devices.push_back({.name = "cuda", .problem = error.what()});
+    devices.push_back({.name = "cuda",
+                       .problem = error.what(),
+                       .isAbsent = dynamic_cast<const NoGpuError*>(&error) != nullptr});
   }
   return devices;
 }
 
-std::vector<DeviceInfo> selfTestDevices(const Progress& progress, const GpuDriver& driver) {
+std::vector<DeviceInfo> selfTestDevices(const Progress& progress, const GpuDriver& driver,
+                                        std::string_view choice) {
+  checkDeviceChoice(choice);
   std::vector<DeviceInfo> devices = listDevices(driver);
-  for (size_t i = 1; i < devices.size(); ++i) openTested(driver, i - 1, devices[i], progress);
+  if (choice == "cpu") test(*openCpuBackend(), devices[0], progress);
+  for (size_t i = 1; i < devices.size(); ++i) {
+    if (allows(choice, devices[i])) openTested(driver, i - 1, devices[i], std::nullopt, progress);
+  }
   return devices;
 }
 
@@ -100,54 +146,75 @@ void checkDeviceChoice(std::string_view choice) {
       fmt::format("'{}' is not a device: choose auto, cpu, cuda or cuda:N", printable(choice)));
 }
 
-DeviceRunner::DeviceRunner(std::string_view choice, const Progress& progress,
-                           const GpuDriver& driver)
-    : mayFallBack_(choice == "auto") {
+DeviceRunner::DeviceRunner(std::string_view choice, Progress progress, const GpuDriver& driver)
+    : choice_(choice), progress_(std::move(progress)), driver_(driver) {
   checkDeviceChoice(choice);
-  if (choice == "cpu") return;
-
-  std::vector<DeviceInfo> gpus;
-  std::vector<size_t> positions;
-  try {
-    gpus = driver.list();
-    positions = candidates(choice, gpus);
-  } catch (const Error& error) {
-    // A machine without a GPU is ordinary: "auto" makes no note of it.
-    if (mayFallBack_) return;
-    throw RequestError(fmt::format("cannot use {}: {}", choice, error.what()));
-  }
-  for (size_t position : positions) {
-    DeviceInfo& info = gpus[position];
-    gpu_ = openTested(driver, position, info, progress);
-    if (gpu_) return;
-    notes_.push_back(fmt::format("cannot use {}: {}", info.name, info.problem));
-  }
-  if (!mayFallBack_) throw RequestError(fmt::format("{}", fmt::join(notes_, "; ")));
-  notes_.back() += "; running on the CPU instead";
+  if (choice == "cpu" || choice == "auto") return;
+  openGpu();
+  if (!gpu_) throw RequestError(fmt::format("{}", fmt::join(notes_, "; ")));
+  name_ = gpu_->name();
 }
 
-void DeviceRunner::run(const std::function<void(Backend&)>& job) {
-  if (gpu_) {
+void DeviceRunner::openGpu() {
+  std::vector<DeviceInfo> devices = listDevices(driver_);
+  for (size_t i = 1; i < devices.size() && !gpu_; ++i) {
+    DeviceInfo& info = devices[i];
+    const bool standsForAll = info.name == "cuda";
+    if (info.isAbsent ? choice_ == "auto" : !standsForAll && !allows(choice_, info)) continue;
+    TestedGpu tested = openTested(driver_, i - 1, info, recallFitness(info.identity), progress_);
+    gpu_ = std::move(tested.backend);
+    fitness_ = tested.fitness;
+    if (!gpu_)
+      notes_.push_back(fmt::format("cannot use {}: {}",
+                                   standsForAll && choice_ != "auto" ? choice_ : info.name,
+                                   info.problem));
+  }
+  hasLooked_ = true;
+  if (gpu_) return;
+  if (choice_ == "auto" && !notes_.empty()) notes_.back() += "; running on the CPU instead";
+  if (choice_ != "auto" && notes_.empty()) {
+    notes_.push_back(fmt::format("cannot use {}: this machine has {}", choice_,
+                                 plural(devices.size() - 1, "GPU")));
+  }
+}
+
+bool DeviceRunner::suitsGpu(const Workload& workload) {
+  const bool isAuto = choice_ == "auto";
+  if (isAuto && workload.cpuSeconds < 1) return false;
+  if (isAuto && !hasLooked_) openGpu();
+  const std::string& problem = problemIn(fitness_, workload.precision);
+  if (!gpu_ || problem.empty()) return gpu_ != nullptr;
+  std::string note = fmt::format("cannot use {}: {}", gpu_->name(), problem);
+  if (!isAuto) throw RequestError(note);
+  note += "; running on the CPU instead";
+  if (std::ranges::count(notes_, note) == 0) notes_.push_back(note);
+  return false;
+}
+
+void DeviceRunner::run(const std::function<void(Backend&)>& job, const Workload& workload) {
+  if (suitsGpu(workload)) {
     try {
-      return job(*gpu_);
+      name_ = gpu_->name();
+      job(*gpu_);
+      for (const auto& [primitive, routes] : gpu_->takeRoutes()) routes_[primitive] += routes;
+      return;
     } catch (const MemoryError& error) {
-      if (!mayFallBack_) throw;
+      if (choice_ != "auto") throw;
       leaveGpu(fmt::format("has too little memory ({})", error.what()));
     } catch (const DeviceError& error) {
-      if (!mayFallBack_) throw;
+      if (choice_ != "auto") throw;
       leaveGpu(fmt::format("failed ({})", error.what()));
     }
   }
-  job(cpu());
-}
-
-std::string DeviceRunner::name() const {
-  return gpu_ ? gpu_->name() : "cpu";
-}
-
-Backend& DeviceRunner::cpu() {
   if (!cpu_) cpu_ = openCpuBackend();
-  return *cpu_;
+  name_ = "cpu";
+  job(*cpu_);
+}
+
+std::vector<std::string> DeviceRunner::notes() const {
+  std::vector<std::string> all = notes_;
+  if (!routes_.empty()) all.push_back(describe(routes_));
+  return all;
 }
 
 void DeviceRunner::leaveGpu(const std::string& reason) {

@@ -28,6 +28,12 @@ private:
   Scope scope_;
 };
 
+/// The machine has no driver or no GPU. That is ordinary, unlike an installation that is broken.
+class NoGpuError : public DeviceError {
+public:
+  using DeviceError::DeviceError;
+};
+
 /// The work needs more memory than the device has, or than the caller allows.
 class MemoryError : public LimitError {
 public:

@@ -63,13 +63,21 @@ double errorOf(const HostTensor& actual, const HostTensor& expected) {
   return difference / magnitude;
 }
 
+std::string shapesOf(const Program& program, const Operation& operation) {
+  std::string text;
+  for (ValueId id : operation.operands)
+    text += (text.empty() ? "" : " and ") + formatShape(program.type(id).shape);
+  return text;
+}
+
 /// Adds one case to its primitive's row.
-void checkCase(PrimitiveCheck& check, Element real, const HostTensors& expected,
-               const std::function<HostTensors()>& runOnDevice) {
+void checkCase(PrimitiveCheck& check, Element real, std::string_view operands,
+               const HostTensors& expected, const std::function<HostTensors()>& runOnDevice) {
   const bool isFloat = real == Element::Float;
   const auto complain = [&](std::string_view what) {
-    if (!check.problem.empty()) return;
-    check.problem = fmt::format("in {}, {}", isFloat ? "float" : "double", what);
+    std::string& problem = isFloat ? check.floatProblem : check.doubleProblem;
+    if (problem.empty())
+      problem = fmt::format("in {} of {}, {}", isFloat ? "float" : "double", operands, what);
   };
   ++check.cases;
   try {
@@ -112,7 +120,7 @@ std::vector<PrimitiveCheck> selfTest(Backend& device, Backend& reference,
         HostTensors expected = runAlone(reference, program, operation, values);
         PrimitiveCheck& check = checks[operation.primitive.index()];
         check.primitive = primitiveName(operation.primitive);
-        checkCase(check, real, expected,
+        checkCase(check, real, shapesOf(program, operation), expected,
                   [&] { return runAlone(device, program, operation, values); });
         std::move(expected.begin(), expected.end(), values.begin() + first);
       }
@@ -120,24 +128,34 @@ std::vector<PrimitiveCheck> selfTest(Backend& device, Backend& reference,
   }
   std::vector<PrimitiveCheck> rows;
   rows.reserve(checks.size());
-  for (auto& [position, check] : checks) rows.push_back(std::move(check));
+  RouteCounts routes = device.takeRoutes();
+  for (auto& [position, check] : checks) {
+    check.routes = routes[check.primitive];
+    rows.push_back(std::move(check));
+  }
   return rows;
 }
 
-std::string selfTestProblem(const std::vector<PrimitiveCheck>& checks) {
+std::string selfTestProblem(const std::vector<PrimitiveCheck>& checks,
+                            std::optional<Element> precision) {
   for (const PrimitiveCheck& check : checks) {
-    if (!check.problem.empty()) return check.primitive + " " + check.problem;
+    const std::string& problem = !precision                    ? check.problem()
+                                 : precision == Element::Float ? check.floatProblem
+                                                               : check.doubleProblem;
+    if (!problem.empty()) return check.primitive + " " + problem;
   }
   return {};
 }
 
 std::string formatSelfTest(const std::vector<PrimitiveCheck>& checks) {
-  std::string table = fmt::format("{:<26}{:>6}{:>13}{:>14}  {}\n", "primitive", "cases",
-                                  "float error", "double error", "result");
+  std::string table =
+      fmt::format("{:<26}{:>6}{:>9}{:>5}{:>10}{:>13}{:>14}  {}\n", "primitive", "cases", "library",
+                  "own", "declined", "float error", "double error", "result");
   for (const PrimitiveCheck& check : checks) {
-    table += fmt::format("{:<26}{:>6}{:>13.1e}{:>14.1e}  {}\n", check.primitive, check.cases,
+    table += fmt::format("{:<26}{:>6}{:>9}{:>5}{:>10}{:>13.1e}{:>14.1e}  {}\n", check.primitive,
+                         check.cases, check.routes.library, check.routes.own, check.routes.declined,
                          check.floatError, check.doubleError,
-                         check.problem.empty() ? "ok" : "FAILED " + check.problem);
+                         check.problem().empty() ? "ok" : "FAILED " + check.problem());
   }
   return table;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,12 @@ struct PrimitiveCheck {
   size_t cases = 0;  ///< Float and double together.
   double floatError = 0;
   double doubleError = 0;
-  std::string problem;  ///< The first. Empty if it passed.
+  /// The first in each precision, with the shapes of its operands. Empty if it passed.
+  std::string floatProblem;
+  std::string doubleProblem;
+  Routes routes;
+
+  const std::string& problem() const { return floatProblem.empty() ? doubleProblem : floatProblem; }
 };
 
 /// Runs every primitive on both backends with the same operands, and again on `device` to see that
@@ -28,8 +34,10 @@ struct PrimitiveCheck {
 std::vector<PrimitiveCheck> selfTest(Backend& device, Backend& reference,
                                      const Progress& progress = {});
 
-/// "Pool in float, the result differs from the CPU's". Empty if all passed.
-std::string selfTestProblem(const std::vector<PrimitiveCheck>& checks);
+/// "Pool in float of 2x3x5x5, the result differs from the CPU's". Empty if all passed, or with a
+/// precision, all in that one.
+std::string selfTestProblem(const std::vector<PrimitiveCheck>& checks,
+                            std::optional<Element> precision = {});
 
 /// A table with a heading, for a terminal.
 std::string formatSelfTest(const std::vector<PrimitiveCheck>& checks);

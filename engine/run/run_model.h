@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/compute/backend.h"
 #include "engine/run/input.h"
 
 namespace wick {
@@ -15,13 +16,17 @@ struct ModelRun {
   layers::Types output;
   bool ranBackward = false;
   std::string device;
+  compute::RouteCounts routes;
+  /// Of each repetition, in their order.
+  std::vector<double> seconds;
   std::vector<std::string> notes;
 };
 
 /// Runs one model, each module in the mode that the file gives it, and backward too if the settings
-/// have a gradOutput. Throws a RequestError that names the module that cannot run.
+/// have a gradOutput. Throws a RequestError that names the module that cannot run. It then runs
+/// `repeats` more times, and times those.
 ModelRun runModel(const Inventory& inventory, const RunSettings& settings,
-                  const Progress& progress = {});
+                  const Progress& progress = {}, uint64_t repeats = 0);
 
 /// The message of a layer's error, after the path of its module.
 std::string describeError(const Inventory& inventory, const layers::LayerError& error);

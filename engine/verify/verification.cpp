@@ -66,11 +66,11 @@ std::string summarize(const Verification& verification) {
                        : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string describeRun(const RunRecord& run, std::string_view device) {
+std::string describeRun(const RunRecord& run) {
   return fmt::format("{} on {}, input {} ({}){}",
                      run.backwardOnlyInTraining ? "forward in both modes and backward in training"
                                                 : "forward and backward in both modes",
-                     device, run.input, run.inputOrigin,
+                     run.device, run.input, run.inputOrigin,
                      run.otherInput.empty() ? "" : ", and also " + run.otherInput);
 }
 
@@ -82,8 +82,8 @@ std::vector<std::string> explain(const Verification& verification, size_t most) 
   addLines(lines, verification.notRun, most, [](const NotRun& part) {
     return fmt::format("not run: {}: {}", displayPath(part.path), part.reason);
   });
-  addLines(lines, verification.runs, most, [&](const RunRecord& run) {
-    return fmt::format("ran {} {}", displayPath(run.path), describeRun(run, verification.device));
+  addLines(lines, verification.runs, most, [](const RunRecord& run) {
+    return fmt::format("ran {} {}", displayPath(run.path), describeRun(run));
   });
   addLines(lines, verification.notes, most, [](const std::string& note) { return note; });
   return lines;

@@ -62,6 +62,7 @@ struct RunRecord {
   std::string otherInput;
   /// Torch7 would refuse its backward pass in evaluation mode.
   bool backwardOnlyInTraining = false;
+  std::string device;
 };
 
 /// The largest errors of one module that ran, over both modes. Where a model's outputs and
@@ -111,7 +112,7 @@ struct Verification {
   /// Some model did not run as a whole, so the outputs are those of its parts.
   bool onlyParts = false;
 
-  /// Empty if nothing ran.
+  /// The GPU if anything ran there, or else "cpu". Empty if nothing ran.
   std::string device;
 };
 
@@ -119,7 +120,7 @@ struct Verification {
 std::string summarize(const Verification& verification);
 
 /// "forward and backward in both modes on cpu, input 2x3 (found by search), and at 3x3".
-std::string describeRun(const RunRecord& run, std::string_view device);
+std::string describeRun(const RunRecord& run);
 
 /// The differences, what was not run, and the notes: a line each, and at most `most` of a kind.
 std::vector<std::string> explain(const Verification& verification, size_t most = 10);

@@ -73,7 +73,7 @@ Line lineAt(const Verification& found, size_t row) {
   row -= found.notes.size();
   if (row < found.runs.size()) {
     const RunRecord& run = found.runs[row];
-    return lineOfErrors(run, sentence("ran " + describeRun(run, found.device)));
+    return lineOfErrors(run, sentence("ran " + describeRun(run)));
   }
   const ModuleErrors& errors = found.modules[row - found.runs.size()];
   return lineOfErrors(errors, toQt(errors.className));

@@ -11,10 +11,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-fs::path sourceFolder() {
-  return canonical(dataFile("layers")).parent_path().parent_path().parent_path();
-}
-
 void put(const fs::path& file, std::string_view content) {
   create_directories(file.parent_path());
   writeBytes(file, content);

@@ -97,6 +97,15 @@ void BackendCases::passesTheSelfTest() {
   QCOMPARE(selfTestProblem(selfTest(*device_, *cpu_)).c_str(), "");
 }
 
+std::string BackendCases::primitivesThatReachLibraries() {
+  device_->takeRoutes();
+  std::string names;
+  for (const PrimitiveCheck& check : selfTest(*device_, *cpu_)) {
+    if (check.routes.library > 0) names += check.primitive + " ";
+  }
+  return names;
+}
+
 void BackendCases::matchesTorch7_data() {
   QTest::addColumn<QString>("name");
   for (const std::string& name : caseNames()) {

@@ -13,6 +13,12 @@ class BackendCases : public QObject {
   Q_OBJECT
 
 protected:
+  static constexpr const char* libraryPrimitives =
+      "Convolution TransposedConvolution ConvolutionWeightGradient Pool PoolGradient BatchNorm "
+      "BatchNormGradient CrossMapLrn CrossMapLrnGradient Softmax MatMul ";
+  /// Those of which cuDNN or cuBLAS ran a case of the self-test.
+  std::string primitivesThatReachLibraries();
+
   BackendCases();
 
   std::unique_ptr<compute::Backend> cpu_;

@@ -1,9 +1,11 @@
 // The backend and its driver on a stand-in that fails, is short of memory, or is another machine.
 
+#include <QRegularExpression>
 #include <QTest>
 #include <future>
 
 #include "engine/compute/cuda/driver.h"
+#include "engine/compute/cuda/stream.h"
 #include "engine/compute/executor.h"
 #include "engine/compute/ops.h"
 #include "engine/compute/tape.h"
@@ -114,6 +116,7 @@ private slots:
   void autoFinishesOnTheCpuWhenMemoryRunsOutMidway() {
     const test::Case reference = test::loadCase("checkpoints/convnet");
     DeviceRunner runner("auto", {}, driver);
+    runner.run([](Backend&) {});
     QCOMPARE(runner.name(), "cuda:0");
     stand_in::machine().memoryBytes = 100'000'000;
     stand_in::machine().extraWorkspaceBytes = 200'000'000;
@@ -146,18 +149,70 @@ private slots:
     const std::unique_ptr<Backend> backend = driver.open(0);
     evaluate(*backend, {y});
     QCOMPARE(callCount("cudaMemcpyAsync"), 3);
-    QCOMPARE(callCount("cudaStreamSynchronize"), 3);
+    QCOMPARE(callCount("cudaStreamSynchronize"), 1);
     QCOMPARE(callCount("cudaStreamCreateWithFlags"), 1);
     QCOMPARE(callCount("cudaMallocFromPoolAsync"), 2 + 20 + 1);
+  }
+
+  void uploadsWaitOnlyWhenThePinnedMemoryIsUsedUp() {
+    const std::unique_ptr<Backend> backend = driver.open(0);
+    const auto upload = [&](size_t bytes, float value) {
+      const auto count = static_cast<int64_t>(bytes / sizeof(float));
+      return backend->upload({Element::Float, {count}},
+                             [&](void* to) { std::fill_n(static_cast<float*>(to), count, value); });
+    };
+    constexpr size_t third = cuda::Stream::stagingBytes / 3 - 256;
+    Buffers buffers{upload(third, 0), upload(third, 1), upload(third, 2)};
+    QCOMPARE(callCount("cudaStreamSynchronize"), 0);
+    buffers.insert(buffers.end(), {upload(third, 3), upload(4 * third, 4), upload(4, 5)});
+    QCOMPARE(callCount("cudaStreamSynchronize"), 2);
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      const int64_t count = buffers[i]->type().count();
+      backend->download(*buffers[i], [&](const void* data) {
+        const auto* values = static_cast<const float*>(data);
+        QCOMPARE(std::count(values, values + count, static_cast<float>(i)), count);
+      });
+    }
+  }
+
+  void whatCudnnDeclinesIsCountedAndReported() {
+    stand_in::machine().cudnnDeclines = true;
+    DeviceRunner runner("cuda", {}, driver);
+    runner.run([&](Backend& backend) { network_.run(backend); });
+    QCOMPARE(runner.routes().at("Convolution").declined, 1U);
+    QCOMPARE(runner.routes().at("Convolution").total(), 1U);
+    QCOMPARE(runner.routes().at("PoolGradient").own, 1U);
+    QCOMPARE(runner.routes().at("MatMul").library, 3U);
+    QVERIFY2(QString(runner.notes().at(0).c_str())
+                 .contains("had declined 1 BatchNorm, 1 BatchNormGradient, 1 Convolution, "),
+             runner.notes()[0].c_str());
+  }
+
+  void aMissingPartOfCudnnIsNoMereRefusal() {
+    QVERIFY(!cuda::accepted(CUDNN_STATUS_NOT_SUPPORTED_SHAPE, "f"));
+    const QString failure =
+        failureOf([] {
+          cuda::accepted(CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING, "f");
+        }).c_str();
+    QVERIFY2(failure.startsWith("device: f: ") && failure.contains("installation of cuDNN"),
+             qPrintable(failure));
+  }
+
+  void aFailureOfCudnnComesWithItsOwnAccount() {
+    const QString failure =
+        failureOf([] { cuda::check(cudnnGetTensorSizeInBytes(nullptr, nullptr), "f"); }).c_str();
+    QVERIFY2(
+        failure.contains(QRegularExpression(R"(^device: f: CUDNN_STATUS_BAD_PARAM\w* \(.+\)$)")),
+        qPrintable(failure));
   }
 
   void theSelfTestRefusesADeviceThatRoundsToTf32() {
     stand_in::machine().alwaysRoundsToTf32 = true;
     const DeviceInfo gpu = selfTestDevices({}, driver).at(1);
-    QVERIFY(gpu.problem.starts_with("it failed the self-test"));
+    QVERIFY(selfTestProblem(gpu.selfTest, Element::Float).starts_with("Convolution in float of "));
     std::string failed;
     for (const PrimitiveCheck& check : gpu.selfTest) {
-      if (!check.problem.empty()) failed += check.primitive + " ";
+      if (!check.floatProblem.empty()) failed += check.primitive + " ";
     }
     QCOMPARE(failed.c_str(), "Convolution TransposedConvolution ConvolutionWeightGradient MatMul ");
   }
@@ -185,11 +240,13 @@ private slots:
 
   void saysWhyThereIsNoGpu() {
     QCOMPARE(whyNoGpu({.startStatus = cudaErrorNoDevice}), "the NVIDIA driver finds no GPU");
+    QVERIFY(listDevices(driver).at(1).isAbsent);
     QCOMPARE(whyNoGpu({.startStatus = cudaErrorInsufficientDriver, .driverVersion = 0}),
              "no NVIDIA driver is installed");
     QVERIFY(whyNoGpu({.startStatus = cudaErrorInsufficientDriver, .driverVersion = 11040})
                 .starts_with("the NVIDIA driver supports CUDA 11.4, and this build needs 1"));
     QCOMPARE(whyNoGpu({.startStatus = cudaErrorUnknown}), "CUDA does not start: unknown error");
+    QVERIFY(!listDevices(driver).at(1).isAbsent);
     QCOMPARE(whyNoGpu({.capability = 61}), "this build needs compute capability 7.5 or later");
   }
 };

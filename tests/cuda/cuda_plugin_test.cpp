@@ -1,9 +1,12 @@
 // The plugin as nvcc built it, against the real libraries.
 
+#include <QRegularExpression>
 #include <QTest>
 
 #include "engine/base/plugin.h"
 #include "engine/compute/device.h"
+#include "tests/support/files.h"
+#include "tests/support/wick_process.h"
 
 using namespace wick;
 using namespace wick::compute;
@@ -25,6 +28,34 @@ private slots:
     } catch (const DeviceError& error) {
       QVERIFY2(std::string(error.what()).starts_with("cudaSetDevice: "), error.what());
     }
+  }
+
+  /// A body that is indexed at run time is copied to the stack of every thread, in hundreds of
+  /// bytes. ptxas may still spill a few registers in the kernels with sliding windows.
+  void noKernelCopiesItsBodyToTheStack() {
+    const std::string source = test::sourceFolder();
+    const test::WickResult result =
+        test::runProgram(qEnvironmentVariable("WICK_NVCC", "nvcc").toStdString(),
+                         {"-std=c++20", "-I" + source, "-arch=sm_90", "--extended-lambda",
+                          "--expt-relaxed-constexpr", "-Xptxas=-v", "-cubin",
+                          source + "/engine/compute/cuda/kernels/kernels.cu", "-o",
+                          test::scratchFile("kernels.cubin")});
+    QCOMPARE(result.status, 0);
+    const QRegularExpression report(
+        R"(Function properties for (\S+)\s+(\d+) bytes stack frame, (\d+) bytes spill stores)");
+    const QRegularExpression slides("convolutionOf|GradientOf|maximaOf|positionsOf|averagesOf");
+    int kernels = 0;
+    int withFrame = 0;
+    for (const QRegularExpressionMatch& kernel : report.globalMatch(result.err)) {
+      ++kernels;
+      const int frame = kernel.captured(2).toInt();
+      if (frame == 0) continue;
+      ++withFrame;
+      QVERIFY2(kernel.captured(1).contains(slides) && frame < kernel.captured(3).toInt() + 8,
+               qPrintable(kernel.captured()));
+    }
+    qInfo("%d of %d kernels have a stack frame", withFrame, kernels);
+    QVERIFY(kernels > 70);
   }
 };
 

@@ -1,4 +1,5 @@
-// The backend's cases through the plugin, on the first GPU. Skipped if there is none.
+// The backend's cases through the plugin, on the first GPU. Skipped if there is none, but not if
+// there is one that cannot be used.
 
 #include <QTest>
 
@@ -13,9 +14,14 @@ class RealGpuTest : public wick::test::BackendCases {
 private slots:
   void initTestCase() {
     const DeviceInfo gpu = listDevices().at(1);
-    if (!gpu.problem.empty()) QSKIP(("there is no GPU: " + gpu.problem).c_str());
+    if (gpu.isAbsent) QSKIP(("there is no GPU: " + gpu.problem).c_str());
+    QCOMPARE(gpu.problem.c_str(), "");
     qInfo("%s", gpu.description.c_str());
     device_ = cudaDriver().open(0);
+  }
+
+  void theLibrariesDoTheirShare() {
+    QCOMPARE(primitivesThatReachLibraries().c_str(), libraryPrimitives);
   }
 };
 

@@ -4,7 +4,6 @@
 #include <QTest>
 
 #include "engine/compute/cuda/cuda_backend.h"
-#include "engine/compute/selftest.h"
 #include "tests/cuda/backend_cases.h"
 #include "tests/cuda/stand_in/stand_in.h"
 
@@ -34,7 +33,7 @@ private slots:
 
   void theSelfTestReachesEveryKernelOfCudnn() {
     QFETCH_GLOBAL(bool, bare);
-    selfTest(*device_, *cpu_);
+    QCOMPARE(primitivesThatReachLibraries().c_str(), bare ? "MatMul " : libraryPrimitives);
     std::string names;
     for (const auto& [name, count] : stand_in::cudnnKernels()) names += name + ", ";
     QCOMPARE(names.c_str(),

@@ -15,6 +15,10 @@ fs::path dataFile(std::string_view name) {
   return fs::canonical(fs::read_symlink("/proc/self/exe").parent_path() / "../data") / name;
 }
 
+fs::path sourceFolder() {
+  return canonical(dataFile("layers")).parent_path().parent_path().parent_path();
+}
+
 fs::path checkpointFile(std::string_view name) {
   return dataFile("checkpoints") / (std::string(name) + ".t7");
 }

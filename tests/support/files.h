@@ -11,6 +11,9 @@ namespace wick::test {
 /// A file under tests/data, such as "checkpoints/siamese.t7".
 std::filesystem::path dataFile(std::string_view name);
 
+/// The project's top folder.
+std::filesystem::path sourceFolder();
+
 /// tests/data/checkpoints/NAME.t7.
 std::filesystem::path checkpointFile(std::string_view name);
 

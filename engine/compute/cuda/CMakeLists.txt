@@ -6,17 +6,31 @@ if(NOT CUDAToolkit_FOUND)
   return()
 endif()
 
-set(hints ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR})
-find_path(WICK_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${hints})  # New in cuDNN 9.
-find_library(WICK_CUDNN_LIBRARY NAMES libcudnn.so.9 HINTS ${hints})
+# cuDNN may also come from pip. Its folders there hold nothing of another project's.
+string(REPLACE ":" ";" named "$ENV{WICK_CUDA_PATH}")
+set(hints)
+foreach(root ${named} $ENV{WICK_PYTHON_PREFIX} $ENV{VIRTUAL_ENV}
+             $ENV{CONDA_PREFIX} $ENV{HOME}/.local /usr/local)
+  file(GLOB found ${root}/cudnn ${root}/nvidia/cudnn ${root}/lib*/python3*/*-packages/nvidia/cudnn)
+  list(APPEND hints ${found})
+endforeach()
+list(PREPEND hints ${named} ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR})
+find_path(WICK_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${hints} PATH_SUFFIXES include)  # New in cuDNN 9.
+find_library(WICK_CUDNN_LIBRARY NAMES libcudnn.so.9 HINTS ${hints} PATH_SUFFIXES lib)
 if(NOT WICK_CUDNN_INCLUDE_DIR OR NOT WICK_CUDNN_LIBRARY)
   message(STATUS "Not building the GPU backend: cuDNN 9 was not found")
   return()
 endif()
 
-# Machine code for Turing, Ampere and Ada, and PTX that the driver compiles for later GPUs.
+# Machine code from Turing to Blackwell, and PTX of 8.0, which the driver compiles for any other.
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "75-real;80")
+  unset(CMAKE_CUDA_ARCHITECTURES CACHE)  # The default of release 0.1.0, which a cache may hold.
+endif()
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80 CACHE STRING "GPU architectures to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80 90-real)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
+  endif()
 endif()
 if(NOT DEFINED ENV{CUDACXX})
   set(ENV{CUDACXX} ${CUDAToolkit_NVCC_EXECUTABLE})
@@ -30,6 +44,10 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 enable_language(CUDA)
+
+get_filename_component(cudnn_folder ${WICK_CUDNN_LIBRARY} DIRECTORY)
+set(WICK_CUDA_MAJOR ${CUDAToolkit_VERSION_MAJOR} PARENT_SCOPE)
+set(WICK_CUDA_FOLDERS "\"${CUDAToolkit_LIBRARY_DIR}\",\"${cudnn_folder}\"" PARENT_SCOPE)
 
 add_library(wick_cuda_headers INTERFACE)
 target_include_directories(wick_cuda_headers SYSTEM INTERFACE
@@ -55,7 +73,7 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
-set(flags --extended-lambda --expt-relaxed-constexpr --Werror=cross-execution-space-call)
+set(flags --threads=0 --extended-lambda --expt-relaxed-constexpr --Werror=cross-execution-space-call)
 if(WICK_WERROR)
   list(APPEND flags --Werror=all-warnings)
 endif()

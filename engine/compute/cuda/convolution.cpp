@@ -32,8 +32,8 @@ public:
   }
 
   bool forward() const {
-    return forward(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM) ||
-           forward(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM);
+    return forwardBy(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM) ||
+           forwardBy(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM);
   }
 
   bool inputGradient() const {
@@ -52,8 +52,6 @@ public:
   }
 
   bool weightGradient() const {
-    // In three dimensions the reference lists no deterministic algorithm.
-    if (tensors_.window.size() == 3) return false;
     constexpr auto deterministic = CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1;
     size_t bytes = 0;
     return accepted(cudnnGetConvolutionBackwardFilterWorkspaceSize(
@@ -69,7 +67,7 @@ public:
   }
 
 private:
-  bool forward(cudnnConvolutionFwdAlgo_t algorithm) const {
+  bool forwardBy(cudnnConvolutionFwdAlgo_t algorithm) const {
     size_t bytes = 0;
     return accepted(cudnnGetConvolutionForwardWorkspaceSize(gpu_.cudnn(), x_.get(), weight_.get(),
                                                             convolution_.get(), y_.get(), algorithm,
@@ -98,6 +96,11 @@ private:
   ConvolutionDescriptor convolution_;
 };
 
+Route tryCudnn(Gpu& gpu, const ConvolutionTensors& tensors, bool (Cudnn::*direction)() const) {
+  if (!Cudnn::suits(tensors)) return Route::Own;
+  return (Cudnn(gpu, tensors).*direction)() ? Route::Library : Route::Declined;
+}
+
 void addBias(const LibraryCall& call) {
   if (call.operands.size() < 3) return;
   const Array& y = call.results[0];
@@ -108,39 +111,42 @@ void addBias(const LibraryCall& call) {
 
 }  // namespace
 
-void compute(const Convolution& settings, const LibraryCall& call) {
+Route compute(const Convolution& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.operands[0],
                                    .weight = call.operands[1],
                                    .y = call.results[0]};
-  if (!Cudnn::suits(tensors) || !Cudnn(call.gpu, tensors).forward()) {
-    kernels::convolution(call.gpu.stream(), tensors);
-  }
+  const Route route = tryCudnn(call.gpu, tensors, &Cudnn::forward);
+  if (route != Route::Library) kernels::convolution(call.gpu.stream(), tensors);
   addBias(call);
+  return route;
 }
 
-void compute(const TransposedConvolution& settings, const LibraryCall& call) {
+Route compute(const TransposedConvolution& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.results[0],
                                    .weight = call.operands[1],
                                    .y = call.operands[0]};
-  if (!Cudnn::suits(tensors) || !Cudnn(call.gpu, tensors).inputGradient()) {
-    kernels::convolutionInputGradient(call.gpu.stream(), tensors);
-  }
+  const Route route = tryCudnn(call.gpu, tensors, &Cudnn::inputGradient);
+  if (route != Route::Library) kernels::convolutionInputGradient(call.gpu.stream(), tensors);
   addBias(call);
+  return route;
 }
 
-void compute(const ConvolutionWeightGradient& settings, const LibraryCall& call) {
+Route compute(const ConvolutionWeightGradient& settings, const LibraryCall& call) {
   const ConvolutionTensors tensors{.window = settings.window,
                                    .groups = settings.groups,
                                    .x = call.operands[0],
                                    .weight = call.results[0],
                                    .y = call.operands[1]};
-  if (!Cudnn::suits(tensors) || !Cudnn(call.gpu, tensors).weightGradient()) {
-    kernels::convolutionWeightGradient(call.gpu.stream(), tensors);
-  }
+  // In three dimensions the reference lists no deterministic algorithm.
+  const Route route = settings.window.size() == 3
+                          ? Route::Own
+                          : tryCudnn(call.gpu, tensors, &Cudnn::weightGradient);
+  if (route != Route::Library) kernels::convolutionWeightGradient(call.gpu.stream(), tensors);
+  return route;
 }
 
 }  // namespace wick::compute::cuda

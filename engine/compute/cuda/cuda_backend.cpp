@@ -1,5 +1,7 @@
 #include "engine/compute/cuda/cuda_backend.h"
 
+#include <utility>
+
 #include "engine/compute/cuda/kernels/kernels.h"
 #include "engine/compute/cuda/libraries.h"
 
@@ -20,6 +22,7 @@ const Array& arrayOf(const Buffer& buffer) {
 /// Sends each primitive to a library, or straight to a kernel.
 struct Dispatch {
   const LibraryCall& call;
+  Route& route;
   Stream& stream = call.gpu.stream();
   const Arrays& in = call.operands;
   const Array& y = call.results[0];
@@ -51,7 +54,7 @@ struct Dispatch {
   template <class Settings>
   void operator()(const Settings& settings) const {
     if constexpr (requires { compute(settings, call); }) {
-      compute(settings, call);
+      route = compute(settings, call);
     } else {
       throw DeviceError("the executor's own operations cannot run on a device");
     }
@@ -68,11 +71,9 @@ public:
 
   std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
-    const auto host = std::make_unique_for_overwrite<std::byte[]>(type.bytes());
-    fill(host.get());
     Stream& stream = enter();
     Array array = stream.allocate(type);
-    stream.upload(host.get(), array);
+    stream.upload(fill, array);
     return std::make_shared<CudaBuffer>(std::move(array));
   }
 
@@ -95,11 +96,15 @@ public:
     for (const std::shared_ptr<Buffer>& operand : operands) in.push_back(arrayOf(*operand));
     for (const ValueType& type : results) out.push_back(stream.allocate(type));
     const LibraryCall call{gpu_, in, out};
-    std::visit(Dispatch{call}, primitive);
+    Route route = Route::Own;
+    std::visit(Dispatch{call, route}, primitive);
+    routes_[primitiveName(primitive)].add(route);
     Buffers buffers;
     for (Array& array : out) buffers.push_back(std::make_shared<CudaBuffer>(std::move(array)));
     return buffers;
   }
+
+  RouteCounts takeRoutes() override { return std::exchange(routes_, {}); }
 
 private:
   /// Starts each use of the GPU, which may come from another thread than the last.
@@ -110,6 +115,7 @@ private:
   }
 
   Gpu gpu_;
+  RouteCounts routes_;
 };
 
 }  // namespace

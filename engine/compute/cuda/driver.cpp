@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <filesystem>
 
 #include "engine/compute/cuda/cuda_backend.h"
 #include "engine/compute/cuda/kernels/kernels.h"
@@ -21,19 +22,22 @@ int countDevices() {
   if (status == cudaErrorInsufficientDriver) {
     int driver = 0;
     check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-    if (driver == 0) throw DeviceError("no NVIDIA driver is installed");
+    if (driver == 0) throw NoGpuError("no NVIDIA driver is installed");
     throw DeviceError(fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}",
                                   cudaVersion(driver), cudaVersion(CUDART_VERSION)));
   }
   if (status != cudaErrorNoDevice) check(status, "CUDA does not start");
-  if (count == 0) throw DeviceError("the NVIDIA driver finds no GPU");
+  if (count == 0) throw NoGpuError("the NVIDIA driver finds no GPU");
   return count;
 }
 
 /// cuDNN loads its parts on first use, and ends the process if one is missing.
 void loadCudnnParts() {
+  Dl_info cudnn{};
+  dladdr(reinterpret_cast<void*>(&cudnnGetVersion), &cudnn);
+  const std::filesystem::path folder = std::filesystem::path(cudnn.dli_fname).parent_path();
   for (const char* part : {"graph", "ops", "cnn"}) {
-    const std::string file = fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR);
+    const std::string file = folder / fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR);
     if (dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) {
       throw DeviceError(fmt::format("cuDNN is incomplete: {}", dlerror()));
     }
@@ -48,6 +52,12 @@ void describe(int device, DeviceInfo& info) {
                                  properties.name, properties.major, properties.minor,
                                  cudaVersion(CUDART_VERSION), cudnn / 10000, cudnn % 10000 / 100);
   info.memoryBytes = properties.totalGlobalMem;
+  const std::string_view uuid(properties.uuid.bytes, sizeof(properties.uuid.bytes));
+  if (uuid.find_first_not_of('\0') != uuid.npos) {
+    info.identity = info.description + '\n';
+    for (const char byte : uuid)
+      info.identity += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
   const int oldest = kernels::oldestCapability();
   if (properties.major * 10 + properties.minor < oldest) {
     info.problem =

@@ -15,19 +15,19 @@ struct LibraryCall {
   const Arrays& results;
 };
 
-void compute(const Convolution& settings, const LibraryCall& call);
-void compute(const TransposedConvolution& settings, const LibraryCall& call);
-void compute(const ConvolutionWeightGradient& settings, const LibraryCall& call);
+Route compute(const Convolution& settings, const LibraryCall& call);
+Route compute(const TransposedConvolution& settings, const LibraryCall& call);
+Route compute(const ConvolutionWeightGradient& settings, const LibraryCall& call);
 
-void compute(const Pool& settings, const LibraryCall& call);
-void compute(const PoolGradient& settings, const LibraryCall& call);
+Route compute(const Pool& settings, const LibraryCall& call);
+Route compute(const PoolGradient& settings, const LibraryCall& call);
 
-void compute(const BatchNorm& settings, const LibraryCall& call);
-void compute(const BatchNormGradient& settings, const LibraryCall& call);
-void compute(const CrossMapLrn& settings, const LibraryCall& call);
-void compute(const CrossMapLrnGradient& settings, const LibraryCall& call);
-void compute(const Softmax& settings, const LibraryCall& call);
+Route compute(const BatchNorm& settings, const LibraryCall& call);
+Route compute(const BatchNormGradient& settings, const LibraryCall& call);
+Route compute(const CrossMapLrn& settings, const LibraryCall& call);
+Route compute(const CrossMapLrnGradient& settings, const LibraryCall& call);
+Route compute(const Softmax& settings, const LibraryCall& call);
 
-void compute(const MatMul& settings, const LibraryCall& call);
+Route compute(const MatMul& settings, const LibraryCall& call);
 
 }  // namespace wick::compute::cuda

@@ -31,14 +31,16 @@ cublasStatus_t multiply(Gemm gemm, const MatMul& settings, const LibraryCall& ca
 
 }  // namespace
 
-void compute(const MatMul& settings, const LibraryCall& call) {
+Route compute(const MatMul& settings, const LibraryCall& call) {
   const Array& y = call.results[0];
   check(y.isFloat() ? multiply<float>(cublasSgemmStridedBatched_64, settings, call)
                     : multiply<double>(cublasDgemmStridedBatched_64, settings, call),
         "cublasGemmStridedBatched");
-  if (call.operands.size() < 3) return;
-  const Array bias = call.operands[2].reshaped({1, columnsOf(y)});
-  kernels::binary(call.gpu.stream(), BinaryFunction::Add, y, bias, y);
+  if (call.operands.size() == 3) {
+    const Array bias = call.operands[2].reshaped({1, columnsOf(y)});
+    kernels::binary(call.gpu.stream(), BinaryFunction::Add, y, bias, y);
+  }
+  return Route::Library;
 }
 
 }  // namespace wick::compute::cuda

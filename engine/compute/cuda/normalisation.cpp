@@ -22,26 +22,27 @@ bool suitsBatchNorm(const BatchNorm& settings, const Array& x) {
   return std::isnormal(static_cast<float>(settings.epsilon)) && fitsCudnn(around(x, 1).shape);
 }
 
-bool cudnnBatchNorm(Gpu& gpu, const BatchNormTensors& in, const Array& bias, const Array& y) {
-  if (!suitsBatchNorm(in.settings, in.x)) return false;
+Route cudnnBatchNorm(Gpu& gpu, const BatchNormTensors& in, const Array& bias, const Array& y) {
+  if (!suitsBatchNorm(in.settings, in.x)) return Route::Own;
   const Blend blend(y.element);
   const TensorDescriptor image = describeTensor(around(y, 1));
-  return accepted(cudnnBatchNormalizationForwardInference(
-                      gpu.cudnn(), CUDNN_BATCHNORM_SPATIAL, blend.one, blend.zero, image.get(),
-                      in.x.data(), image.get(), y.data(), describePlanes(y).get(), in.weight.data(),
-                      bias.data(), in.mean.data(), in.variance.data(), in.settings.epsilon),
-                  "cudnnBatchNormalizationForwardInference");
+  return routeAfter(
+      cudnnBatchNormalizationForwardInference(
+          gpu.cudnn(), CUDNN_BATCHNORM_SPATIAL, blend.one, blend.zero, image.get(), in.x.data(),
+          image.get(), y.data(), describePlanes(y).get(), in.weight.data(), bias.data(),
+          in.mean.data(), in.variance.data(), in.settings.epsilon),
+      "cudnnBatchNormalizationForwardInference");
 }
 
-bool cudnnBatchNormGradient(Gpu& gpu, const BatchNormTensors& in, const Array& dy,
-                            const Arrays& gradients) {
+Route cudnnBatchNormGradient(Gpu& gpu, const BatchNormTensors& in, const Array& dy,
+                             const Arrays& gradients) {
   // cuDNN has no gradient for running statistics.
-  if (!in.settings.batchStatistics || !suitsBatchNorm(in.settings, in.x)) return false;
-  if (dy.count() == dy.shape[1]) return false;  // Nor a variance for one sample.
+  if (!in.settings.batchStatistics || !suitsBatchNorm(in.settings, in.x)) return Route::Own;
+  if (dy.count() == dy.shape[1]) return Route::Own;  // Nor a variance for one sample.
   const Blend blend(dy.element);
   const TensorDescriptor image = describeTensor(around(dy, 1));
   // Given no saved statistics, whose form is its own affair, cuDNN measures them again.
-  return accepted(
+  return routeAfter(
       cudnnBatchNormalizationBackward(
           gpu.cudnn(), CUDNN_BATCHNORM_SPATIAL, blend.one, blend.zero, blend.one, blend.zero,
           image.get(), in.x.data(), image.get(), dy.data(), image.get(), gradients[0].data(),
@@ -50,39 +51,40 @@ bool cudnnBatchNormGradient(Gpu& gpu, const BatchNormTensors& in, const Array& d
       "cudnnBatchNormalizationBackward");
 }
 
-bool cudnnLrn(Gpu& gpu, const CrossMapLrn& lrn, const Array& x, const Array& y) {
+Route cudnnLrn(Gpu& gpu, const CrossMapLrn& lrn, const Array& x, const Array& y) {
   const ValueType type = around(x, 1);
-  if (!suitsCudnn(lrn, type.shape)) return false;
+  if (!suitsCudnn(lrn, type.shape)) return Route::Own;
   const Blend blend(x.element);
   const TensorDescriptor image = describeTensor(type);
-  return accepted(cudnnLRNCrossChannelForward(gpu.cudnn(), describeLrn(lrn).get(),
-                                              CUDNN_LRN_CROSS_CHANNEL_DIM1, blend.one, image.get(),
-                                              x.data(), blend.zero, image.get(), y.data()),
-                  "cudnnLRNCrossChannelForward");
+  return routeAfter(cudnnLRNCrossChannelForward(
+                        gpu.cudnn(), describeLrn(lrn).get(), CUDNN_LRN_CROSS_CHANNEL_DIM1,
+                        blend.one, image.get(), x.data(), blend.zero, image.get(), y.data()),
+                    "cudnnLRNCrossChannelForward");
 }
 
-bool cudnnLrnGradient(Gpu& gpu, const kernels::LrnTensors& in, const Array& dx) {
+Route cudnnLrnGradient(Gpu& gpu, const kernels::LrnTensors& in, const Array& dx) {
   const ValueType type = around(dx, 1);
-  if (!suitsCudnn(in.settings, type.shape)) return false;
+  if (!suitsCudnn(in.settings, type.shape)) return Route::Own;
   const Blend blend(dx.element);
   const TensorDescriptor image = describeTensor(type);
-  return accepted(cudnnLRNCrossChannelBackward(gpu.cudnn(), describeLrn(in.settings).get(),
-                                               CUDNN_LRN_CROSS_CHANNEL_DIM1, blend.one, image.get(),
-                                               in.y.data(), image.get(), in.dy.data(), image.get(),
-                                               in.x.data(), blend.zero, image.get(), dx.data()),
-                  "cudnnLRNCrossChannelBackward");
+  return routeAfter(cudnnLRNCrossChannelBackward(
+                        gpu.cudnn(), describeLrn(in.settings).get(), CUDNN_LRN_CROSS_CHANNEL_DIM1,
+                        blend.one, image.get(), in.y.data(), image.get(), in.dy.data(), image.get(),
+                        in.x.data(), blend.zero, image.get(), dx.data()),
+                    "cudnnLRNCrossChannelBackward");
 }
 
-bool cudnnSoftmax(Gpu& gpu, const Softmax& settings, const Array& x, const Array& y) {
+Route cudnnSoftmax(Gpu& gpu, const Softmax& settings, const Array& x, const Array& y) {
   const ValueType type = around(x, settings.axis);
-  if (!fitsCudnn(type.shape)) return false;
+  if (!fitsCudnn(type.shape)) return Route::Own;
   const Blend blend(x.element);
   const TensorDescriptor image = describeTensor(type);
-  return accepted(cudnnSoftmaxForward(
-                      gpu.cudnn(), settings.logarithm ? CUDNN_SOFTMAX_LOG : CUDNN_SOFTMAX_ACCURATE,
-                      CUDNN_SOFTMAX_MODE_CHANNEL, blend.one, image.get(), x.data(), blend.zero,
-                      image.get(), y.data()),
-                  "cudnnSoftmaxForward");
+  return routeAfter(
+      cudnnSoftmaxForward(gpu.cudnn(),
+                          settings.logarithm ? CUDNN_SOFTMAX_LOG : CUDNN_SOFTMAX_ACCURATE,
+                          CUDNN_SOFTMAX_MODE_CHANNEL, blend.one, image.get(), x.data(), blend.zero,
+                          image.get(), y.data()),
+      "cudnnSoftmaxForward");
 }
 
 void composeSoftmax(Stream& stream, const Softmax& settings, const Array& x, const Array& y) {
@@ -101,7 +103,7 @@ void composeSoftmax(Stream& stream, const Softmax& settings, const Array& x, con
 
 }  // namespace
 
-void compute(const BatchNorm& settings, const LibraryCall& call) {
+Route compute(const BatchNorm& settings, const LibraryCall& call) {
   const bool measures = settings.batchStatistics;
   const BatchNormTensors in{.settings = settings,
                             .x = call.operands[0],
@@ -110,42 +112,46 @@ void compute(const BatchNorm& settings, const LibraryCall& call) {
                             .variance = measures ? call.results[2] : call.operands[4]};
   // cuDNN's training pass reveals only the unbiased variance.
   if (measures) kernels::planeStatistics(call.gpu.stream(), in.x, in.mean, in.variance);
-  if (!cudnnBatchNorm(call.gpu, in, call.operands[2], call.results[0])) {
+  const Route route = cudnnBatchNorm(call.gpu, in, call.operands[2], call.results[0]);
+  if (route != Route::Library)
     kernels::batchNorm(call.gpu.stream(), in, call.operands[2], call.results[0]);
-  }
+  return route;
 }
 
-void compute(const BatchNormGradient& settings, const LibraryCall& call) {
+Route compute(const BatchNormGradient& settings, const LibraryCall& call) {
   const BatchNormTensors in{.settings = settings.norm,
                             .x = call.operands[0],
                             .weight = call.operands[2],
                             .mean = call.operands[3],
                             .variance = call.operands[4]};
-  if (!cudnnBatchNormGradient(call.gpu, in, call.operands[1], call.results)) {
+  const Route route = cudnnBatchNormGradient(call.gpu, in, call.operands[1], call.results);
+  if (route != Route::Library)
     kernels::batchNormGradient(call.gpu.stream(), in, call.operands[1], call.results);
-  }
+  return route;
 }
 
-void compute(const CrossMapLrn& settings, const LibraryCall& call) {
-  if (!cudnnLrn(call.gpu, settings, call.operands[0], call.results[0])) {
+Route compute(const CrossMapLrn& settings, const LibraryCall& call) {
+  const Route route = cudnnLrn(call.gpu, settings, call.operands[0], call.results[0]);
+  if (route != Route::Library)
     kernels::lrn(call.gpu.stream(), settings, call.operands[0], call.results[0]);
-  }
+  return route;
 }
 
-void compute(const CrossMapLrnGradient& settings, const LibraryCall& call) {
+Route compute(const CrossMapLrnGradient& settings, const LibraryCall& call) {
   const kernels::LrnTensors in{.settings = settings.lrn,
                                .x = call.operands[0],
                                .y = call.operands[1],
                                .dy = call.operands[2]};
-  if (!cudnnLrnGradient(call.gpu, in, call.results[0])) {
-    kernels::lrnGradient(call.gpu.stream(), in, call.results[0]);
-  }
+  const Route route = cudnnLrnGradient(call.gpu, in, call.results[0]);
+  if (route != Route::Library) kernels::lrnGradient(call.gpu.stream(), in, call.results[0]);
+  return route;
 }
 
-void compute(const Softmax& settings, const LibraryCall& call) {
-  if (!cudnnSoftmax(call.gpu, settings, call.operands[0], call.results[0])) {
+Route compute(const Softmax& settings, const LibraryCall& call) {
+  const Route route = cudnnSoftmax(call.gpu, settings, call.operands[0], call.results[0]);
+  if (route != Route::Library)
     composeSoftmax(call.gpu.stream(), settings, call.operands[0], call.results[0]);
-  }
+  return route;
 }
 
 }  // namespace wick::compute::cuda

@@ -5,24 +5,24 @@
 namespace wick::compute::cuda {
 namespace {
 
-bool cudnnPool(Gpu& gpu, const Pool& pool, const Array& x, const Array& y) {
-  if (!suitsCudnn(pool, x.shape, y.shape)) return false;
+Route cudnnPool(Gpu& gpu, const Pool& pool, const Array& x, const Array& y) {
+  if (!suitsCudnn(pool, x.shape, y.shape)) return Route::Own;
   const Blend blend(x.element);
-  return accepted(cudnnPoolingForward(gpu.cudnn(), describePooling(pool).get(), blend.one,
-                                      describeTensor(x).get(), x.data(), blend.zero,
-                                      describeTensor(y).get(), y.data()),
-                  "cudnnPoolingForward");
+  return routeAfter(cudnnPoolingForward(gpu.cudnn(), describePooling(pool).get(), blend.one,
+                                        describeTensor(x).get(), x.data(), blend.zero,
+                                        describeTensor(y).get(), y.data()),
+                    "cudnnPoolingForward");
 }
 
-bool cudnnAverageGradient(const Pool& pool, const LibraryCall& call) {
+Route cudnnAverageGradient(const Pool& pool, const LibraryCall& call) {
   const Array& x = call.operands[0];
   const Array& dy = call.operands[1];
-  if (!suitsCudnn(pool, x.shape, dy.shape)) return false;
+  if (!suitsCudnn(pool, x.shape, dy.shape)) return Route::Own;
   const Blend blend(x.element);
   const TensorDescriptor input = describeTensor(x);
   const TensorDescriptor output = describeTensor(dy);
   // An average's gradient does not depend on y, so dy takes its place.
-  return accepted(
+  return routeAfter(
       cudnnPoolingBackward(call.gpu.cudnn(), describePooling(pool).get(), blend.one, output.get(),
                            dy.data(), output.get(), dy.data(), input.get(), x.data(), blend.zero,
                            input.get(), call.results[0].data()),
@@ -31,17 +31,19 @@ bool cudnnAverageGradient(const Pool& pool, const LibraryCall& call) {
 
 }  // namespace
 
-void compute(const Pool& settings, const LibraryCall& call) {
+Route compute(const Pool& settings, const LibraryCall& call) {
   const Array& x = call.operands[0];
   const Array& y = call.results[0];
-  if (!cudnnPool(call.gpu, settings, x, y)) {
+  const Route route = cudnnPool(call.gpu, settings, x, y);
+  if (route != Route::Library) {
     kernels::pool(call.gpu.stream(), settings, x, y);
   } else if (settings.function == PoolFunction::Max) {
     kernels::mendMaxima(call.gpu.stream(), settings.window, x, y);
   }
+  return route;
 }
 
-void compute(const PoolGradient& settings, const LibraryCall& call) {
+Route compute(const PoolGradient& settings, const LibraryCall& call) {
   const Pool& pool = settings.pool;
   Stream& stream = call.gpu.stream();
   const Array& dy = call.operands[1];
@@ -52,9 +54,11 @@ void compute(const PoolGradient& settings, const LibraryCall& call) {
     const Array positions = stream.allocate({Element::Index, dy.shape});
     kernels::maxPoolIndices(stream, pool.window, call.operands[0], positions);
     kernels::maxPoolGradient(stream, pool.window, positions, dy, dx);
-  } else if (!cudnnAverageGradient(pool, call)) {
-    kernels::averagePoolGradient(stream, pool, dy, dx);
+    return Route::Own;
   }
+  const Route route = cudnnAverageGradient(pool, call);
+  if (route != Route::Library) kernels::averagePoolGradient(stream, pool, dy, dx);
+  return route;
 }
 
 }  // namespace wick::compute::cuda

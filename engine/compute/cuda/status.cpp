@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <utility>
 
+#include "engine/base/text.h"
 #include "engine/compute/errors.h"
 
 namespace wick::compute::cuda {
@@ -28,7 +30,15 @@ bool meansBrokenInstallation(cudnnStatus_t status) {
   return status == CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH ||
          status == CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER ||
          status == CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDART ||
-         status == CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
+         status == CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE ||
+         status == CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING;
+}
+
+/// cuDNN's own account of its last failure, which it then forgets.
+std::string takeCudnnDetail() {
+  std::array<char, 512> text{};
+  cudnnGetLastErrorString(text.data(), text.size() - 1);
+  return printable(text.data());
 }
 
 }  // namespace
@@ -45,18 +55,28 @@ void check(cublasStatus_t status, const char* call) {
 
 void check(cudnnStatus_t status, const char* call) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  fail(call, cudnnGetErrorString(status),
-       status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED);
+  const std::string detail = takeCudnnDetail();
+  const std::string reason = fmt::format(
+      "{}{}{}", cudnnGetErrorString(status), detail.empty() ? "" : " (" + detail + ")",
+      meansBrokenInstallation(status)
+          ? "; the installation of cuDNN is incomplete, or does not suit this GPU or CUDA"
+          : "");
+  fail(call, reason.c_str(), status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED);
 }
 
 bool accepted(cudnnStatus_t status, const char* call) {
   if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED &&
       !meansBrokenInstallation(status)) {
     clearLastError();
+    takeCudnnDetail();
     return false;
   }
   check(status, call);
   return true;
+}
+
+Route routeAfter(cudnnStatus_t status, const char* call) {
+  return accepted(status, call) ? Route::Library : Route::Declined;
 }
 
 void noteRelease(int status) noexcept {

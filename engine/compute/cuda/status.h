@@ -10,6 +10,8 @@
 #include <memory>
 #include <type_traits>
 
+#include "engine/compute/backend.h"
+
 namespace wick::compute::cuda {
 
 /// Throws MemoryError or DeviceError unless the call succeeded.
@@ -19,6 +21,8 @@ void check(cudnnStatus_t status, const char* call);
 
 /// False if cuDNN has no kernel for these arguments. Throws on any other failure.
 bool accepted(cudnnStatus_t status, const char* call);
+/// The same, as Library or Declined.
+Route routeAfter(cudnnStatus_t status, const char* call);
 
 /// For destructors, which cannot throw: remembers a failure for `checkReleases`.
 void noteRelease(int status) noexcept;

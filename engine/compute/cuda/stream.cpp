@@ -11,6 +11,8 @@ Stream::Stream(int device) : device_(device) {
   makeCurrent();
   stream_ = create<decltype(stream_)>("cudaStreamCreateWithFlags", cudaStreamCreateWithFlags,
                                       cudaStreamNonBlocking);
+  staging_ = create<decltype(staging_)>("cudaHostAlloc", cudaHostAlloc, stagingBytes,
+                                        cudaHostAllocDefault);
   int hasPools = 0;
   check(cudaDeviceGetAttribute(&hasPools, cudaDevAttrMemoryPoolsSupported, device),
         "cudaDeviceGetAttribute");
@@ -78,16 +80,33 @@ void Stream::fillWithZeros(const Array& array) {
   check(cudaMemsetAsync(array.data(), 0, array.bytes(), handle()), "cudaMemsetAsync");
 }
 
-void Stream::upload(const void* from, const Array& to) {
-  check(cudaMemcpyAsync(to.data(), from, to.bytes(), cudaMemcpyHostToDevice, handle()),
-        "cudaMemcpyAsync");
+void Stream::wait() {
   check(cudaStreamSynchronize(handle()), "cudaStreamSynchronize");
+  staged_ = 0;
+}
+
+void Stream::upload(const std::function<void(void*)>& fill, const Array& to) {
+  const auto copyFrom = [&](void* host) {
+    fill(host);
+    check(cudaMemcpyAsync(to.data(), host, to.bytes(), cudaMemcpyHostToDevice, handle()),
+          "cudaMemcpyAsync");
+  };
+  if (to.bytes() > stagingBytes) {
+    const auto host = std::make_unique_for_overwrite<std::byte[]>(to.bytes());
+    copyFrom(host.get());
+    return wait();
+  }
+  constexpr size_t alignment = 256;
+  const size_t bytes = (to.bytes() + alignment - 1) / alignment * alignment;
+  if (staged_ + bytes > stagingBytes) wait();
+  copyFrom(static_cast<std::byte*>(staging_.get()) + staged_);
+  staged_ += bytes;
 }
 
 void Stream::download(const Array& from, void* to) {
   check(cudaMemcpyAsync(to, from.data(), from.bytes(), cudaMemcpyDeviceToHost, handle()),
         "cudaMemcpyAsync");
-  check(cudaStreamSynchronize(handle()), "cudaStreamSynchronize");
+  wait();
 }
 
 }  // namespace wick::compute::cuda

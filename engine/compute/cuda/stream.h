@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "engine/compute/cuda/array.h"
@@ -13,6 +14,8 @@ namespace wick::compute::cuda {
 /// queue, so an array may be dropped as soon as its last use has been queued.
 class Stream {
 public:
+  static constexpr size_t stagingBytes = size_t{32} << 20;
+
   explicit Stream(int device);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -31,16 +34,21 @@ public:
 
   void fillWithZeros(const Array& array);
 
-  /// These two wait for the queue to empty, so the host memory is the caller's again afterwards.
-  void upload(const void* from, const Array& to);
+  /// `fill` writes the elements to pinned memory, and the copy is queued. It waits only when that
+  /// memory is used up, or the array is larger than all of it.
+  void upload(const std::function<void(void*)>& fill, const Array& to);
+  /// Waits for the queue to empty.
   void download(const Array& from, void* to);
 
 private:
   void release(void* memory) const noexcept;
+  void wait();
 
   int device_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  ///< Null if the driver has no pools.
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Owned<void*, cudaFreeHost> staging_;
+  size_t staged_ = 0;  ///< The bytes at its start that queued copies may still read.
 };
 
 }  // namespace wick::compute::cuda

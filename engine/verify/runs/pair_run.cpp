@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "engine/compute/effort.h"
 #include "engine/graph/path.h"
 #include "engine/run/infer/refine.h"
 #include "engine/verify/runs/gap.h"
@@ -63,10 +64,17 @@ public:
         settings_.input || settings_.gradOutput ? std::nullopt : otherBatch(input.types);
     if (other && !compareShapes(c_, counterparts_, pair_, *other, traceOptions(Mode::Training)))
       return;
-    device.run([&](compute::Backend& backend) {
+    const auto job = [&](compute::Backend& backend) {
       for (size_t i = 0; i < modes.size(); ++i) trials_[i] = runMode(backend, modes[i], input);
       if (other) otherTrial_ = runOtherBatch(backend, *other);
-    });
+    };
+    // Two models run in two modes, and a backward pass is twice the work of a forward one.
+    constexpr double passes = 2 * 2 * 3;
+    const layers::Trace trace =
+        layers::trace(c_.reference, node_, input.types, traceOptions(Mode::Training));
+    device.run(job, {precision_, passes * compute::estimateCpuSeconds(*trace.program)});
+    device_ = device.name();
+    if (c_.result.device.empty() || device_ != "cpu") c_.result.device = device_;
     record(input, other);
   }
 
@@ -200,7 +208,7 @@ private:
                               std::max(evaluation.outputError(), training.outputError()),
                               std::max(evaluation.gradientError(), training.gradientError()),
                               tolerance_, otherTrial_ ? formatTypes(*other) : "",
-                              noteTrainingOnly()});
+                              noteTrainingOnly(), device_});
   }
 
   /// Wick's engine runs such a module backward in evaluation too, and Torch7 does not.
@@ -285,6 +293,7 @@ private:
   std::array<Trial, modes.size()> trials_;
   std::optional<Trial> otherTrial_;
   std::optional<double> castEffect_;
+  std::string device_;
 };
 
 }  // namespace

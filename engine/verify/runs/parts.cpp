@@ -51,8 +51,7 @@ public:
     const auto fed = std::find_if(c_.pairs.begin(), c_.pairs.end(),
                                   [&](const ModulePair& pair) { return pair.before == fed_; });
     if (fed != c_.pairs.end()) runFrom(fed - c_.pairs.begin());
-    if (!c_.result.modules.empty()) c_.result.device = device_.name();
-    c_.result.notes.insert(c_.result.notes.end(), device_.notes().begin(), device_.notes().end());
+    std::ranges::copy(device_.notes(), std::back_inserter(c_.result.notes));
   }
 
 private:

@@ -175,6 +175,22 @@ cudaError_t cudaFree(void* devPtr) {
   });
 }
 
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == cudaHostAllocDefault, "these flags are not modelled");
+    *pHost = ::operator new(size);
+    acquire("pinned blocks", *pHost);
+  });
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  return releasingCall(__func__, [&] {
+    require(isIdle(), "a queued copy may still read the memory");
+    release("pinned blocks", ptr);
+    ::operator delete(ptr);
+  });
+}
+
 cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t stream) {
   return call(__func__, [&] {
     requireDeviceMemory(devPtr, count);

@@ -3,11 +3,17 @@
 
 #include "engine/compute/device.h"
 
+#include <fmt/format.h>
+#include <QRegularExpression>
 #include <QTest>
 #include <cmath>
 
 #include "engine/base/plugin.h"
+#include "engine/compute/effort.h"
+#include "engine/compute/executor.h"
 #include "engine/compute/open_cpu.h"
+#include "engine/compute/ops.h"
+#include "tests/support/files.h"
 #include "tests/support/messages.h"
 
 using namespace wick;
@@ -61,19 +67,24 @@ struct FakeDriver final : GpuDriver {
     Fault fault;
     std::string problem;
     bool isFull = false;
+    std::string identity;
   };
   std::vector<Gpu> gpus;
+  bool isBroken = false;
   mutable int listings = 0;
 
   explicit FakeDriver(std::vector<Gpu> all) : gpus(std::move(all)) {}
 
   std::vector<DeviceInfo> list() const override {
     ++listings;
-    if (gpus.empty()) throw DeviceError("no driver");
+    if (isBroken) throw DeviceError("cuDNN is incomplete");
+    if (gpus.empty()) throw NoGpuError("no driver");
     std::vector<DeviceInfo> infos;
     infos.reserve(gpus.size());
     for (const Gpu& gpu : gpus) {
-      infos.push_back({.name = "cuda:" + std::to_string(infos.size()), .problem = gpu.problem});
+      infos.push_back({.name = "cuda:" + std::to_string(infos.size()),
+                       .problem = gpu.problem,
+                       .identity = gpu.identity});
     }
     return infos;
   }
@@ -95,8 +106,22 @@ FakeDriver::Gpu faulty(Element element, const std::function<double(double)>& cha
 
 const FakeDriver::Gpu wrongPool = faulty<Pool>(Element::Float, [](double v) { return v + 1e-3; });
 
+DeviceRunner afterAJob(std::string_view choice, const GpuDriver& driver,
+                       const Workload& workload = {}, const Progress& progress = {}) {
+  DeviceRunner runner(choice, progress, driver);
+  runner.run([](Backend&) {}, workload);
+  return runner;
+}
+
 QString refusal(std::string_view choice, const GpuDriver& driver) {
-  return messageOf<RequestError>([&] { DeviceRunner(choice, {}, driver).name(); });
+  return messageOf<RequestError>([&] { afterAJob(choice, driver); });
+}
+
+/// Without the shapes of the case, which must be there.
+QString brief(const std::string& problem) {
+  static const QRegularExpression shapes(R"( of \d[\dx]*( and [\dx]+)*,)");
+  const QString text = QString::fromStdString(problem);
+  return text.contains(shapes) ? QString(text).replace(shapes, ",") : "no shapes in: " + text;
 }
 
 using Names = std::vector<std::string>;
@@ -127,13 +152,13 @@ private slots:
 
   void cpuNeverAsksTheDriver() {
     const FakeDriver driver({sound});
-    QCOMPARE(DeviceRunner("cpu", {}, driver).name(), "cpu");
+    QCOMPARE(afterAJob("cpu", driver).name(), "cpu");
     QCOMPARE(driver.listings, 0);
   }
 
   void withoutAGpu() {
     const FakeDriver none({});
-    const DeviceRunner runner("auto", {}, none);
+    const DeviceRunner runner = afterAJob("auto", none);
     QCOMPARE(runner.name(), "cpu");
     QVERIFY(runner.notes().empty());
     QCOMPARE(refusal("cuda", none), "cannot use cuda: no driver");
@@ -145,7 +170,7 @@ private slots:
 
   void choosesTheFirstGpuThatWorks() {
     const FakeDriver driver({{.problem = "too old"}, {.isFull = true}, sound, sound});
-    const DeviceRunner runner("auto", {}, driver);
+    const DeviceRunner runner = afterAJob("auto", driver);
     QCOMPARE(runner.name(), "cuda:2");
     QCOMPARE(runner.notes(),
              (Names{"cannot use cuda:0: too old", "cannot use cuda:1: it is full"}));
@@ -159,10 +184,98 @@ private slots:
     const std::string why =
         "cannot use cuda:0: it failed the self-test: Pool in float, the result differs from the "
         "CPU's";
-    QCOMPARE(refusal("cuda", driver), why.c_str());
-    const DeviceRunner runner("auto", {}, driver);
+    QCOMPARE(brief(refusal("cuda", driver).toStdString()), why.c_str());
+    const DeviceRunner runner = afterAJob("auto", driver);
     QCOMPARE(runner.name(), "cpu");
-    QCOMPARE(runner.notes(), Names{why + "; running on the CPU instead"});
+    QCOMPARE(runner.notes().size(), 1U);
+    QCOMPARE(brief(runner.notes()[0]), (why + "; running on the CPU instead").c_str());
+  }
+
+  void eachPrecisionIsJudgedAlone() {
+    const FakeDriver driver({faulty<MatMul>(Element::Double, [](double v) { return v + 1; })});
+    DeviceRunner runner = afterAJob("auto", driver, {Element::Float});
+    QCOMPARE(runner.name(), "cuda:0");
+    QVERIFY(runner.notes().empty());
+    runner.run([](Backend&) {}, {Element::Double});
+    QCOMPARE(runner.name(), "cpu");
+    QVERIFY(brief(runner.notes().at(0)).contains("MatMul in double, the result differs"));
+    QCOMPARE(afterAJob("cuda", FakeDriver({wrongPool}), {Element::Double}).name(), "cuda:0");
+
+    // A job in float that turns to double does not get the faulty numbers either.
+    Program program(Element::Double);
+    const Var x = full(program, {2, 2}, 1);
+    double product = 0;
+    runner.run(
+        [&](Backend& backend) {
+          product = evaluate(backend, {linear(x, x, {})})[0].toDoubles()[0];
+        },
+        {Element::Float});
+    QCOMPARE(product, 2);
+    QCOMPARE(runner.name(), "cpu");
+  }
+
+  void autoSaysThatAnInstallationIsBroken() {
+    FakeDriver driver({sound});
+    driver.isBroken = true;
+    QCOMPARE(afterAJob("auto", driver).notes(),
+             Names{"cannot use cuda: cuDNN is incomplete; running on the CPU instead"});
+    QCOMPARE(refusal("cuda:1", driver), "cannot use cuda:1: cuDNN is incomplete");
+    QVERIFY(!listDevices(driver).at(1).isAbsent);
+  }
+
+  void autoLeavesASmallJobToTheCpu() {
+    const auto workOf = [](int64_t side) {
+      Program program(Element::Float);
+      convolution(full(program, {8, 256, side, side}, 1), full(program, {256, 256, 3, 3}, 1), {},
+                  {});
+      return Workload{Element::Float, estimateCpuSeconds(program)};
+    };
+    const FakeDriver driver({sound});
+    QCOMPARE(afterAJob("auto", driver, workOf(16)).name(), "cpu");
+    QCOMPARE(driver.listings, 0);
+    QCOMPARE(afterAJob("cuda", driver, workOf(16)).name(), "cuda:0");
+    QCOMPARE(afterAJob("auto", driver, workOf(512)).name(), "cuda:0");
+  }
+
+  void aSelfTestIsRunOnceAndOnlyAPassIsStored() {
+    const std::filesystem::path cache = wick::test::scratchFile("cache");
+    qputenv("XDG_CACHE_HOME", cache.c_str());
+    const auto stored = [&] {
+      return std::vector<std::filesystem::path>(std::filesystem::directory_iterator(cache / "wick"),
+                                                {});
+    };
+    int runs = 0;
+    double error = 0;
+    const Fault counting = [&](const Primitive&, Element element, double value) {
+      ++runs;
+      return element == Element::Double ? value + error : value;
+    };
+    const auto isTested = [&](const char* identity) {
+      runs = 0;
+      afterAJob("cuda", FakeDriver({{.fault = counting, .identity = identity}}));
+      return runs > 0;
+    };
+    QVERIFY(isTested("first"));
+    QVERIFY(!isTested("first"));
+    const std::filesystem::path file = stored().at(0);
+    QCOMPARE(wick::test::readBytes(file), "first");
+
+    // As another process would have left them: a whole record, and a cut one.
+    const auto leave = [&](const std::string& identity, std::string_view content) {
+      wick::test::writeBytes(
+          cache / fmt::format("wick/self-test-{:016x}", std::hash<std::string>()(identity)),
+          content);
+    };
+    leave("second", "second");
+    leave("third", "thi");
+    QVERIFY(!isTested("second"));
+    QVERIFY(isTested("third"));
+
+    error = 1;
+    selfTestDevices({}, FakeDriver({{.fault = counting, .identity = "first"}}));
+    QVERIFY(!exists(file));
+    QVERIFY(!isTested("first"));
+    QVERIFY(!recallFitness("first").value().doubleProblem.empty());
   }
 
   void selfTestCoversEveryPrimitiveAndBlamesOnlyTheFaultyOne() {
@@ -170,17 +283,17 @@ private slots:
     const std::vector<PrimitiveCheck>& checks = devices.at(1).selfTest;
     QCOMPARE(checks.size(), std::variant_size_v<Primitive> - 2);  // All but Load and Identity.
     for (const PrimitiveCheck& check : checks) {
-      QCOMPARE(check.problem.empty(), check.primitive != "Pool");
+      QCOMPARE(check.problem().empty(), check.primitive != "Pool");
       QVERIFY(check.cases >= 2);
     }
     const QString table = QString::fromStdString(formatSelfTest(checks));
     QCOMPARE(table.count("  ok\n"), checks.size() - 1);
-    QVERIFY2(table.contains("0.0e+00  FAILED in float, the result differs"), qPrintable(table));
+    QVERIFY2(table.contains("0.0e+00  FAILED in float of "), qPrintable(table));
   }
 
   void selfTestNoticesEachKindOfFault() {
     const auto problem = [](const FakeDriver::Gpu& gpu) {
-      return selfTestProblem(selfTestDevices({}, FakeDriver({gpu})).at(1).selfTest);
+      return brief(selfTestProblem(selfTestDevices({}, FakeDriver({gpu})).at(1).selfTest));
     };
     QCOMPARE(problem(faulty<MatMul>(Element::Double, [](double v) { return float(v); })),
              "MatMul in double, the result differs from the CPU's");
@@ -199,21 +312,21 @@ private slots:
 
   void theSelfTestCanBeCancelled() {
     const Progress cancelled{.isCancelled = [] { return true; }};
-    QCOMPARE(
-        messageOf<Cancelled>([&] { DeviceRunner("auto", cancelled, FakeDriver({sound})).name(); }),
-        "cancelled");
+    QCOMPARE(messageOf<Cancelled>([&] { afterAJob("auto", FakeDriver({sound}), {}, cancelled); }),
+             "cancelled");
   }
 
   void autoFallsBackAndSaysSo() {
     Names names;
-    DeviceRunner full("auto", {}, FakeDriver({sound}));
+    const FakeDriver driver({sound});
+    DeviceRunner full("auto", {}, driver);
     full.run(failingJob<MemoryError>(names));
     full.run(failingJob<MemoryError>(names));
     QCOMPARE(names, (Names{"cuda:0", "cpu", "cpu"}));
     QCOMPARE(full.name(), "cpu");
     QCOMPARE(full.notes(), Names{"cuda:0 has too little memory (why); running on the CPU instead"});
 
-    DeviceRunner broken("auto", {}, FakeDriver({sound}));
+    DeviceRunner broken("auto", {}, driver);
     QCOMPARE(messageOf<IndexError>([&] { broken.run(failingJob<IndexError>(names)); }), "why");
     QCOMPARE(broken.name(), "cuda:0");  // That was the model's fault.
     broken.run(failingJob<DeviceError>(names));
@@ -222,7 +335,8 @@ private slots:
 
   void aChosenGpuNeverFallsBack() {
     Names names;
-    DeviceRunner runner("cuda", {}, FakeDriver({sound}));
+    const FakeDriver driver({sound});
+    DeviceRunner runner("cuda", {}, driver);
     QCOMPARE(messageOf<MemoryError>([&] { runner.run(failingJob<MemoryError>(names)); }), "why");
     QCOMPARE(messageOf<DeviceError>([&] { runner.run(failingJob<DeviceError>(names)); }), "why");
     QCOMPARE(names, (Names{"cuda:0", "cuda:0"}));

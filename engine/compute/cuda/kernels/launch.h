@@ -18,6 +18,14 @@
 #define WICK_KERNEL
 #endif
 
+// An array that is indexed at run time cannot stay among a kernel's parameters: every thread would
+// copy the whole body to its stack. So a loop over one has a fixed bound, and is unrolled.
+#ifdef __CUDA_ARCH__
+#define WICK_UNROLL _Pragma("unroll")
+#else
+#define WICK_UNROLL
+#endif
+
 namespace wick::compute::cuda::kernels {
 
 /// Queues `body(i)` for every i below `count`, in no order, and does not wait. The body must hold

@@ -53,15 +53,18 @@ struct PaddedAxis {
 template <class T>
 void padOf(Stream& stream, const Pad& settings, const Array& input, const Array& y) {
   const int rank = static_cast<int>(y.shape.size());
-  std::array<PaddedAxis, maxRank> axes{};
-  for (int i = 0; i < rank; ++i) axes[i] = {input.shape[i], y.shape[i], settings.before[i]};
+  std::array<PaddedAxis, maxRank> axes{};  // Innermost first.
+  for (int i = 0; i < rank; ++i)
+    axes[rank - 1 - i] = {input.shape[i], y.shape[i], settings.before[i]};
   const PadMode mode = settings.mode;
   const auto value = static_cast<T>(settings.value);
   const T* x = input.as<T>();
   generate<T>(stream, y, [=] WICK_KERNEL(int64_t position) -> T {
     int64_t offset = 0;
     int64_t stride = 1;
-    for (int i = rank - 1; i >= 0; --i) {
+    WICK_UNROLL
+    for (int i = 0; i < maxRank; ++i) {
+      if (i == rank) break;
       const int64_t at = axes[i].source(position % axes[i].output, mode);
       if (at < 0) return value;
       offset += at * stride;

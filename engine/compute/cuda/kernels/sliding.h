@@ -27,6 +27,7 @@ public:
   WICK_KERNEL int64_t inputAt(int64_t output, int64_t tap) const {
     int64_t pixel = 0;
     int64_t stride = 1;
+    WICK_UNROLL
     for (int i = 2; i >= 0; --i) {
       const Axis& axis = axes_[i];
       const int64_t at = axis.start(output % axis.output) + tap % axis.size * axis.dilation;
@@ -64,6 +65,7 @@ public:
   /// What an average divides by: the taps inside the image, or inside the padded image. At least 1.
   WICK_KERNEL int64_t divisor(int64_t output, bool countingPadding) const {
     int64_t count = 1;
+    WICK_UNROLL
     for (int i = 2; i >= 0; --i) {
       const Axis& axis = axes_[i];
       const int64_t start = axis.start(output % axis.output);

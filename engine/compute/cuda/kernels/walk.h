@@ -40,7 +40,9 @@ public:
 
   WICK_KERNEL Offsets operator()(int64_t position) const {
     Offsets offsets{};
-    for (int axis = 0; axis < rank_; ++axis) {
+    WICK_UNROLL
+    for (int axis = 0; axis < maxRank; ++axis) {
+      if (axis == rank_) break;
       const int64_t rest = axis + 1 < rank_ ? position / sizes_[axis] : 0;
       const int64_t step = position - rest * sizes_[axis];
       for (size_t t = 0; t < tensors; ++t) offsets[t] += step * strides_[axis][t];

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/compute/program.h"
+
+namespace wick::compute {
+
+/// About how long one run of all its operations takes this machine's CPU. It follows from the
+/// shapes and the number of cores, never from a clock, so a command always picks the same device.
+double estimateCpuSeconds(const Program& program);
+
+}  // namespace wick::compute
