@@ -56,7 +56,8 @@ enum class Trait : uint8_t {
   NearestUpsampling,  ///< with LinearUpsampling too, its `mode` chooses
   LinearUpsampling,
   PixelShuffle,
-  InfersBatch,  ///< reshapes to fixed sizes, and makes samples of whatever is left over
+  OnlyConstructs,  ///< it is its base class, with another constructor
+  InfersBatch,     ///< reshapes to fixed sizes, and makes samples of whatever is left over
 
   // What it takes and gives.
   TakesIndices,    ///< its output has the input's shape and one more dimension

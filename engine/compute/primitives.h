@@ -5,6 +5,7 @@
 // Axes and indices count from 0. Operands are real unless said otherwise. Tracing (ops.h) has
 // checked every shape and setting, and has fixed the types of the results.
 
+#include <array>
 #include <cstdint>
 #include <variant>
 #include <vector>
@@ -241,7 +242,37 @@ using Primitive =
                  CrossMapLrnGradient, Softmax, MatMul, Unary, Binary, Select, Reduce, Gather,
                  Scatter, Convert, Slice, Concatenate, Pad, Permute, Reshape, Broadcast>;
 
-/// The name of the struct, such as "Convolution".
-const char* primitiveName(const Primitive& primitive);
+/// The name of the struct, such as "Convolution". Inline, for the plugins' sake.
+inline const char* primitiveName(const Primitive& primitive) {
+  static constexpr std::array names{"Load",
+                                    "Identity",
+                                    "Convolution",
+                                    "TransposedConvolution",
+                                    "ConvolutionWeightGradient",
+                                    "Pool",
+                                    "PoolGradient",
+                                    "MaxPoolIndices",
+                                    "BatchNorm",
+                                    "BatchNormGradient",
+                                    "CrossMapLrn",
+                                    "CrossMapLrnGradient",
+                                    "Softmax",
+                                    "MatMul",
+                                    "Unary",
+                                    "Binary",
+                                    "Select",
+                                    "Reduce",
+                                    "Gather",
+                                    "Scatter",
+                                    "Convert",
+                                    "Slice",
+                                    "Concatenate",
+                                    "Pad",
+                                    "Permute",
+                                    "Reshape",
+                                    "Broadcast"};
+  static_assert(names.size() == std::variant_size_v<Primitive>);
+  return names[primitive.index()];
+}
 
 }  // namespace wick::compute

@@ -117,7 +117,7 @@ void joinCausesToEffects(Comparison& c) {
   std::vector<Difference>& differences = c.result.differences;
   std::map<NodeId, Difference*> effects;
   for (Difference& difference : differences) {
-    if (difference.kind == Difference::Kind::Output)
+    if (difference.kind >= Difference::Kind::Output)
       effects.emplace(difference.module, &difference);
   }
   std::map<NodeId, std::string> causes;

@@ -110,7 +110,8 @@ private slots:
     const ConvolutionCall call;
     const TensorDescriptor descriptor = describeTensor(call.x);
     QCOMPARE(stand_in::leaks().c_str(),
-             "3 allocations, 1 cuBLAS handles, 1 cuDNN handles, 1 descriptors, 1 pools, "
+             "3 allocations, 1 cuBLAS handles, 1 cuDNN handles, 1 descriptors, 1 pinned blocks, 1 "
+             "pools, "
              "1 streams, ");
   }
 };

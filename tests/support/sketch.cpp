@@ -24,15 +24,12 @@ NodeId Sketch::object(std::string_view className, const Fields& fields) {
 }
 
 NodeId Sketch::sequence(const std::vector<NodeId>& modules) {
-  return object("nn.Sequential",
-                {{"modules", list(modules)}, {"output", tensor({})}, {"gradInput", tensor({})}});
+  return object("nn.Sequential", {{"modules", list(modules)}});
 }
 
 NodeId Sketch::linear(int64_t inputs, int64_t outputs) {
-  return object("nn.Linear", {{"weight", tensor({outputs, inputs})},
-                              {"gradWeight", tensor({outputs, inputs})},
-                              {"output", tensor({})},
-                              {"gradInput", tensor({})}});
+  return object("nn.Linear",
+                {{"weight", tensor({outputs, inputs})}, {"gradWeight", tensor({outputs, inputs})}});
 }
 
 NodeId Sketch::tensor(const Shape& size, TensorType type) {

@@ -48,7 +48,7 @@ constexpr ClassEntry entries[] = {
      .reads = Input,
      .settings = "{min_val}, {max_val}",
      .traits = {MayOverwriteInput}},
-    {.id = "nn.Clamp", .base = "nn.HardTanh"},
+    {.id = "nn.Clamp", .base = "nn.HardTanh", .traits = {Trait::OnlyConstructs}},
     {.id = "nn.HardShrink", .reads = Input, .settings = "{lambda}"},
     {.id = "nn.SoftShrink", .reads = Input, .settings = "{lambda}"},
     {.id = "nn.Sigmoid",

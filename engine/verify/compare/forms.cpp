@@ -97,7 +97,11 @@ bool Forms::areTwins(const ModulePair& pair) {
   const auto versionOf = [](const Graph& graph, NodeId id) {
     return graph.object(id) ? std::max(graph.object(id)->version, 1) : 1;
   };
-  return normal(false).className(a.node) == normal(true).className(b.node) &&
+  const auto nameOf = [](const Graph& graph, NodeId id) {
+    const ClassInfo* info = classOf(graph, id);
+    return info && info->is(Trait::OnlyConstructs) ? info->base : graph.className(id);
+  };
+  return nameOf(normal(false), a.node) == nameOf(normal(true), b.node) &&
          versionOf(normal(false), a.node) == versionOf(normal(true), b.node);
 }
 

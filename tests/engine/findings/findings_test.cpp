@@ -153,10 +153,12 @@ private slots:
     QCOMPARE(findingsOf(graph, TiedParameters).at(0).bytes, 6U * 4);
   }
 
+  /// But its second call overwrites the input that its backward pass needs.
   void aModuleUsedTwiceIsNoTie() {
     ModelSketch sketch;
     const NodeId linear = sketch.linear(3, 3);
-    QCOMPARE(digest(sketch.rootedAt(sketch.sequence({linear, linear}))), "");
+    QCOMPARE(digest(sketch.rootedAt(sketch.sequence({linear, linear}))),
+             "error:overwritten-buffer");
   }
 
   void manyFindingsOfAKindAreSummedUp() {

@@ -45,6 +45,14 @@ public:
     return module(className, {{"modules", list(modules)}});
   }
 
+  // Unlike those of Sketch, these two have the buffers that Torch7 needs.
+  NodeId sequence(const std::vector<NodeId>& modules) {
+    return container("nn.Sequential", modules);
+  }
+  NodeId linear(int64_t inputs, int64_t outputs) {
+    return linearOver(tensor({outputs, inputs}), tensor({outputs, inputs}));
+  }
+
   NodeId inPlace(std::string_view className) {
     const NodeId id = module(className);
     graph.setField(id, "inplace", Value::boolean(true));

@@ -105,7 +105,7 @@ private slots:
     QCOMPARE(outline(verifyVariants([](NetBuilder& net, bool changed) {
                return aroundLinears(net, changed ? net.relu() : net.module("nn.ReLU6"));
              })),
-             "differs: structure at modules[2], output at modules[2]");
+             "differs: output at modules[2]");
   }
 
   void aFieldThatNoLayerReadsCounts() {
@@ -121,7 +121,7 @@ private slots:
       return aroundLinears(net, net.module(changed ? "nn.Identity" : "nn.Dropout",
                                            {{"p", 0.5}, {"v2", true}, {"train", false}}));
     });
-    QCOMPARE(outline(result), "differs: structure at modules[2], output at modules[2]");
+    QCOMPARE(outline(result), "differs: output at modules[2]");
     QVERIFY(explanation(result).contains("in training mode"));
   }
 
@@ -130,7 +130,7 @@ private slots:
                return aroundLinears(net,
                                     net.module(changed ? "nn.GradientReversal" : "nn.Identity"));
              })),
-             "differs: structure at modules[2], gradient at modules[2]");
+             "differs: gradient at modules[2]");
   }
 
   void digestsTellTensorsApartAndKeepTheirScale() {
@@ -181,8 +181,7 @@ private slots:
       });
     };
     QCOMPARE(verifyWith("nn.SoftMax").runs.size(), 2U);
-    QCOMPARE(outline(verifyWith("nn.LogSoftMax")),
-             "differs: structure at modules[2], output at modules[2]");
+    QCOMPARE(outline(verifyWith("nn.LogSoftMax")), "differs: output at modules[2]");
   }
 
   void aMissingBias() {
