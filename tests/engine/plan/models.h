@@ -60,7 +60,11 @@ public:
   }
 
   NodeId linearOver(NodeId weight, NodeId gradient = noNode) {
-    return module("nn.Linear", {{"weight", weight}, {"gradWeight", gradient}});
+    const TensorType type = graph.tensor(weight)->type;
+    return object("nn.Linear", {{"output", tensor({}, type)},
+                                {"gradInput", tensor({}, type)},
+                                {"weight", weight},
+                                {"gradWeight", gradient}});
   }
 
   /// A Sequential of plain modules of these classes.
