@@ -35,7 +35,7 @@ private slots:
     create_directories(top_.parent_path());
     // The script fails if the archive is too large, and does so sooner with this quick setting.
     const WickResult made =
-        runProgram(source_ / "cmake/archive.sh", {build_, "wick", root_}, {"XZ_OPT=-1 -T0"});
+        runProgram(source_ / "cmake/archive.sh", {build_, "wick", root_}, {"XZ_OPT=-3 -T0"});
     QVERIFY2(made.status == 0, qPrintable(made.err));
     QCOMPARE(runProgram("tar", {"-xf", archive_, "-C", top_.parent_path()}).status, 0);
   }

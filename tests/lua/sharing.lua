@@ -174,7 +174,7 @@ for i = 3, #arg do
 
   local resized = false
   check('inference', 'inference', function(...) resized = checkInference(...) end)
-  oracle.check('resized ' .. name, function() assert(resized, 'no other size was run') end)
+  check('resized', 'inference', function() assert(resized, 'no other size was run') end)
   if name == 'checkpoints/unet-inplace-skip' then
     check('one storage', 'inference', function(original, shared, input)
       local storage = shared:parameters()[1].new(1):storage()

@@ -104,7 +104,8 @@ std::optional<Effect> effectOf(const Types& input, const TryInput& tryInput) {
     const auto setting = [&](std::string_view name) {
       return trace->graph->field(call.module, name).toNumber().value_or(0);
     };
-    effect.roundsUp = effect.roundsUp || (setting("padW") > 0 && setting("dW") > 1);
+    effect.roundsUp = effect.roundsUp || (setting("padW") > 0 && setting("dW") > 1) ||
+                      trace->graph->field(call.module, "ceil_mode").isTrue();
     if (const auto samples = effect.hasImages ? samplesAround(*trace->graph, call) : std::nullopt) {
       effect.flattens = true;
       effect.splitsSamples = effect.splitsSamples || samples->first != samples->second;

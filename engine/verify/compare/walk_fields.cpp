@@ -188,6 +188,10 @@ void Walk::compareScratch(size_t pair, const EntryPair& field, FieldKind kind) {
   if (was.isBoolean() || is.isBoolean() || was.isString() || is.isString()) {
     // A false in place of a tensor is a setting: `zeroMask = false` turns masking off.
     isExplained = isSameScalar(was, is);
+  } else if (is.isNil() && name == "gradInput" && ours.info->routing == Routing::Computes &&
+             ours.info->known && !theirs.info->contract.needOf(name)) {
+    // A layer that can do without it passes nil back, which the module before it may not take.
+    isExplained = false;
   } else if (is.isNil()) {
     // Only nn's contracts are complete. Some classes make all their scratch at once, if one is
     // absent.

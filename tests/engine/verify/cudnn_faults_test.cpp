@@ -71,7 +71,9 @@ private slots:
   void clippedReluThatLosesItsCeiling() {
     const NodeId layer = net_.module("cudnn.ClippedReLU", {{"ceiling", 20}});
     QCOMPARE(outline(relabel(layer, "nn.ReLU", {{"threshold", 0}, {"val", 0}})), atTheLayer());
-    QCOMPARE(outline(relabel(layer, "nn.HardTanh", {{"min_val", 0}, {"max_val", 20}})), "verified");
+    const NetBuilder::Fields bounds{
+        {"min_val", 0}, {"max_val", 20}, {"ceiling", noNode}, {"inplace", false}};
+    QCOMPARE(outline(relabel(layer, "nn.HardTanh", bounds)), "verified");
   }
 
   void flatWeightsAreComparedByTheirValues() {
