@@ -14,7 +14,7 @@ std::string_view textOf(const uint8_t* data, size_t size) {
 void printInspection(std::string_view bytes) {
   using namespace wick::cli;
   try {
-    const Inspection inspection(wick::readT7FromMemory(bytes), {});
+    const Inspection inspection(wick::Checkpoint::fromContent(bytes), {});
     printTree(inspection, UINT64_MAX);
     printSummary(inspection);
     printInspectionJson(inspection, UINT64_MAX);

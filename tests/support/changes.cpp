@@ -1,5 +1,6 @@
 #include "tests/support/changes.h"
 
+#include <cmath>
 #include <map>
 
 #include "engine/graph/elements.h"
@@ -39,7 +40,7 @@ private:
       add(Kind::Value, "other text", graph_.string(std::string(value.text()) + "x"));
     if (const auto number = value.toNumber()) {
       add(Kind::Value, "other number",
-          Value::number(*number + 1 == *number || *number != *number ? 0 : *number + 1));
+          Value::number(*number + 1 == *number || std::isnan(*number) ? 0 : *number + 1));
     }
     if (!value.isNode())
       return add(Kind::Type, "of another type",

@@ -13,13 +13,15 @@ class Sketch {
 public:
   using Fields = std::vector<std::pair<std::string_view, NodeId>>;
 
+  virtual ~Sketch() = default;
+
   NodeId table(const Fields& fields = {});
   NodeId list(const std::vector<NodeId>& items);
   NodeId object(std::string_view className, const Fields& fields = {});
   /// An nn.Sequential.
-  NodeId sequence(const std::vector<NodeId>& modules);
+  virtual NodeId sequence(const std::vector<NodeId>& modules);
   /// An nn.Linear with a weight and its gradient.
-  NodeId linear(int64_t inputs, int64_t outputs);
+  virtual NodeId linear(int64_t inputs, int64_t outputs);
   /// Holds 0, 1, 2, ... in a storage of its own.
   NodeId tensor(const Shape& size, TensorType type = {Scalar::Float});
   /// Another view of the storage of `tensor`.

@@ -46,10 +46,10 @@ public:
   }
 
   // Unlike those of Sketch, these two have the buffers that Torch7 needs.
-  NodeId sequence(const std::vector<NodeId>& modules) {
+  NodeId sequence(const std::vector<NodeId>& modules) override {
     return container("nn.Sequential", modules);
   }
-  NodeId linear(int64_t inputs, int64_t outputs) {
+  NodeId linear(int64_t inputs, int64_t outputs) override {
     return linearOver(tensor({outputs, inputs}), tensor({outputs, inputs}));
   }
 
