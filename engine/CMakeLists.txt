@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 
 # From the bottom up. Plugins link wick_base too.
 wick_layer(base base OWN_HEADERS)
@@ -27,9 +28,10 @@ wick_layer(edits edits USES findings)
 wick_layer(verify verify USES edits)
 wick_layer(views views USES verify)
 
-target_link_libraries(wick_model PRIVATE PkgConfig::xxhash)
+target_link_libraries(wick_model PRIVATE PkgConfig::xxhash PkgConfig::deflate)
 target_link_libraries(wick_verify PRIVATE PkgConfig::xxhash)
-wick_always_optimise(graph/tensor_type.cpp graph/elements.cpp verify/runs/gap.cpp views/statistics.cpp)
+wick_always_optimise(graph/conversion.cpp graph/elements.cpp verify/runs/gap.cpp views/statistics.cpp)
+set_property(SOURCE graph/conversion.cpp APPEND PROPERTY COMPILE_OPTIONS -O3)
 
 add_subdirectory(compute/cpu)
 add_dependencies(wick_compute wick_cpu)

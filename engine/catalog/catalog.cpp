@@ -210,7 +210,7 @@ const ClassInfo* findClass(std::string_view id) {
 
 const ClassInfo* classOf(const Graph& graph, NodeId id) {
   const std::string_view name = graph.className(id);
-  if (name.empty() || graph.fieldsOf(id) == noNode) return nullptr;
+  if (name.empty() || graph.isPython() || graph.fieldsOf(id) == noNode) return nullptr;
   const ClassInfo* unmarked = nullptr;
   if (const auto found = catalog().byName.find(name); found != catalog().byName.end()) {
     for (const Catalog::Layout& layout : found->second) {

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "engine/catalog/catalog.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
+#include "engine/base/text.h"
 
 namespace wick {
 namespace {
@@ -79,9 +81,32 @@ private:
   std::string_view rest_;
 };
 
+/// The first few plain attributes of a pickled module.
+std::string describeAttributes(const Graph& graph, NodeId module) {
+  constexpr size_t mostShown = 4;
+  constexpr size_t longestName = 40;
+  const Table* attributes = graph.table(graph.fieldsOf(module));
+  if (!attributes || attributes->kind != Table::Kind::Attributes) return "";
+  std::vector<std::string> shown;
+  for (const auto& [key, value] : attributes->entries) {
+    if (key.text().starts_with('_') || key.text() == "training" || shown.size() == mostShown) continue;
+    const Table* tuple = graph.table(value.id());
+    Shape sizes;
+    if (tuple && tuple->kind == Table::Kind::Tuple && tuple->entries.size() <= mostShown) {
+      for (const Entry& size : tuple->entries) sizes.push_back(size.value.toInteger().value_or(-1));
+    }
+    const bool isShape = !sizes.empty() && std::ranges::min(sizes) >= 0;
+    if (!isShape && !value.toNumber()) continue;
+    shown.push_back(fmt::format("{}={}", printable(key.text().substr(0, longestName)),
+                                isShape ? formatShape(sizes) : describeValue(graph, value)));
+  }
+  return fmt::format("{}", fmt::join(shown, ", "));
+}
+
 }  // namespace
 
 std::string describeSettings(const Graph& graph, NodeId module) {
+  if (graph.isPython()) return describeAttributes(graph, module);
   const ClassInfo* info = classOf(graph, module);
   if (!info) return "";
   const SettingsWriter::Part whole = SettingsWriter(graph, module, info->settings).group();

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "engine/base/text.h"
@@ -58,23 +57,6 @@ Remedy castFor(const std::vector<TypeUse>& uses) {
   return {"type", uses.front().type.scalar == Scalar::Double ? "double" : "float"};
 }
 
-struct NonFinite {
-  uint64_t nans = 0;
-  uint64_t infinities = 0;
-};
-
-/// By the bits, so that no element is converted: all ones in the exponent is not finite.
-template <typename Bits>
-void countIn(std::span<const std::byte> block, Bits exponent, NonFinite& found) {
-  constexpr Bits magnitude = static_cast<Bits>(~Bits{0}) >> 1U;
-  for (size_t at = 0; at < block.size(); at += sizeof(Bits)) {
-    Bits bits = 0;
-    std::memcpy(&bits, block.data() + at, sizeof bits);
-    found.nans += (bits & magnitude) > exponent ? 1 : 0;
-    found.infinities += (bits & magnitude) == exponent ? 1 : 0;
-  }
-}
-
 /// Reads each element of a storage at most once, however many views cover it.
 class Scanner {
 public:
@@ -106,9 +88,7 @@ private:
       progress_.throwIfCancelled();
       block_.resize(std::min(blockElements, range.end - first) * width);
       storage_.data.read(first * width, block_);
-      if (width == 2) countIn<uint16_t>(block_, 0x7C00U, found);
-      if (width == 4) countIn<uint32_t>(block_, 0x7F80'0000U, found);
-      if (width == 8) countIn<uint64_t>(block_, 0x7FF0'0000'0000'0000U, found);
+      countNonFinite(storage_.type.scalar, block_.data(), block_.size() / width, found);
     }
   }
 
@@ -122,7 +102,7 @@ private:
 /// Gradients, buffers and unknown fields of modules may be memory that was never written.
 std::vector<ViewIndex> meaningfulViews(const Checkup& checkup, NodeId storage) {
   std::vector<ViewIndex> views;
-  for (const Role role : {Role::Parameter, Role::State, Role::Other}) {
+  for (const Role role : {Role::Parameter, Role::State, Role::Optimizer, Role::Other}) {
     for (const ViewIndex index : checkup.viewsOf(storage, role)) {
       if (role != Role::Other || checkup.view(index).module == noModule) views.push_back(index);
     }
@@ -133,7 +113,10 @@ std::vector<ViewIndex> meaningfulViews(const Checkup& checkup, NodeId storage) {
 void reportNonFinite(Checkup& checkup, const View& view, const NonFinite& found) {
   const size_t width = widthOf(checkup.graph.storage(view.storage)->type.scalar);
   // Early batch normalisation keeps 1 / deviation, which is infinite for a constant channel.
-  const bool spoils = view.role == Role::Parameter || (view.role == Role::State && found.nans > 0);
+  const Tensor* tensor = checkup.graph.tensor(view.node);
+  const bool spoils = view.role == Role::Parameter || (view.role != Role::Other && found.nans > 0);
+  // Training loops start their best loss at infinity.
+  if (!spoils && found.nans == 0 && tensor && tensor->marks.isScalar) return;
   Finding& finding =
       checkup.add(FindingKind::NonFinite, spoils ? Severity::Error : Severity::Warning,
                   (found.nans + found.infinities) * width);
@@ -175,7 +158,7 @@ void checkValues(Checkup& checkup) {
   for (size_t i = 0; i < storages.size(); ++i) {
     checkup.progress.report("Reading values", i, storages.size());
     const Storage& storage = *checkup.graph.storage(storages[i]);
-    if (!isFloating(storage.type.scalar)) continue;
+    if (!isFloating(storage.type.scalar) && !componentOf(storage.type.scalar)) continue;
     const std::vector<ViewIndex> views = meaningfulViews(checkup, storages[i]);
     const Footprints footprints = finder.find(views);
     Scanner scanner(storage, checkup.progress);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "engine/base/error.h"
 
@@ -64,6 +65,26 @@ void gather(const Storage& storage, const Tensor& view, int64_t first, int64_t c
     }
   }
 }
+
+class DenseSource : public Source {
+public:
+  DenseSource(Storage storage, Tensor view) : storage_(std::move(storage)), view_(std::move(view)) {}
+
+  void read(uint64_t offset, std::span<std::byte> target) const override {
+    const size_t width = widthOf(storage_.type.scalar);
+    const size_t skip = offset % width;
+    const size_t count = (skip + target.size() + width - 1) / width;
+    if (std::cmp_greater(offset / width + count, view_.count()))
+      throw Error("a read passes the end of a tensor");
+    std::vector<std::byte> whole(count * width);
+    gather(storage_, view_, offset / width, count, whole.data());
+    std::memcpy(target.data(), whole.data() + skip, target.size());
+  }
+
+private:
+  Storage storage_;
+  Tensor view_;
+};
 
 template <typename Element>
 std::vector<Element> readAll(const Graph& graph, NodeId id, Scalar as) {
@@ -131,6 +152,14 @@ void checkExpansion(const Tensor& view) {
     throw LimitError(fmt::format("a {} tensor repeats {} stored values too often to be read",
                                  formatShape(view.size), view.span()));
   }
+}
+
+Bytes denseBytes(const Graph& graph, const Tensor& view) {
+  if (view.isEmpty()) return zeroBytes();
+  checkExpansion(view);
+  const Storage& storage = *graph.storage(view.storage);
+  if (view.isContiguous()) return storage.data.advanced(view.offset * widthOf(view.type.scalar));
+  return {std::make_shared<const DenseSource>(storage, view)};
 }
 
 std::vector<double> readDoubles(const Graph& graph, NodeId id) {

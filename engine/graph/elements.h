@@ -28,6 +28,9 @@ void streamElements(const Graph& graph, const Tensor& view, Scalar as,
 /// 2^28 elements larger than the span that it covers.
 void checkExpansion(const Tensor& view);
 
+/// The elements of a view, packed in row-major order as they are read.
+Bytes denseBytes(const Graph& graph, const Tensor& view);
+
 std::vector<double> readDoubles(const Graph& graph, NodeId id);
 std::vector<int64_t> readIntegers(const Graph& graph, NodeId id);
 

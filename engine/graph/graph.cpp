@@ -75,11 +75,11 @@ std::vector<Value> Graph::array(NodeId id) const {
 
 std::string_view Graph::className(NodeId id) const {
   if (const Object* instance = object(id)) return instance->className.text();
-  return field(id, serialClassField).text();
+  return isPython() ? "" : field(id, serialClassField).text();
 }
 
-Value Graph::string(std::string_view text) const {
-  return {Value::Kind::String, std::bit_cast<uint64_t>(strings_->intern(text))};
+Value Graph::string(std::string_view text, Value::Kind kind) const {
+  return {kind, std::bit_cast<uint64_t>(strings_->intern(text))};
 }
 
 NodeId Graph::add(Node node) {

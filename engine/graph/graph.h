@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -7,6 +8,12 @@
 #include "engine/graph/node.h"
 
 namespace wick {
+
+struct PythonFile;
+
+/// The language in which a file was saved. It decides how paths and types are spelt, where modules
+/// and roles come from, and which edits and findings apply.
+enum class Dialect : uint8_t { Lua, Python };
 
 /// The objects of one file. Nodes live in an arena and refer to each other by id.
 ///
@@ -21,6 +28,14 @@ public:
 
   /// The top-level values. Most files have one.
   std::vector<Value> roots;
+
+  /// Null for Torch7. See python.h.
+  std::shared_ptr<const PythonFile> python;
+  /// By the table of a state_dict. See key_groups.h.
+  std::map<NodeId, NodeId> keyIndexes;
+
+  Dialect dialect() const { return python ? Dialect::Python : Dialect::Lua; }
+  bool isPython() const { return python != nullptr; }
 
   /// Neither has been edited since one was copied from the other.
   bool isSameSnapshot(const Graph& other) const {
@@ -48,7 +63,7 @@ public:
   std::string_view className(NodeId id) const;
 
   /// The one Value for this text.
-  Value string(std::string_view text) const;
+  Value string(std::string_view text, Value::Kind kind = Value::Kind::String) const;
 
   NodeId add(Node node);
   /// A table with the values at 1, 2, ...

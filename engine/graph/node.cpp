@@ -6,6 +6,7 @@
 namespace wick {
 
 std::optional<int64_t> Value::toInteger() const {
+  if (kind_ == Kind::Integer) return static_cast<int64_t>(bits());
   const std::optional<double> number = toNumber();
   if (!number || !(std::abs(*number) <= 0x1p53) || *number != std::trunc(*number)) {
     return std::nullopt;

@@ -18,9 +18,28 @@ struct Entry {
   Value value;
 };
 
-/// A Lua table, in the order of the file. A look-up is a linear search.
+/// A Lua table or one of Python's containers, in the order of the file. A look-up is a linear search.
 struct Table {
+  enum class Kind : uint8_t {
+    Lua,
+    Dict,
+    Attributes,  ///< the dict of an object
+    Members,     ///< the dict of a module's parameters, buffers or children
+    // The keys of these four are positions from 0. A string in a key's place is the step of a path.
+    List,
+    Tuple,
+    Set,
+    FrozenSet,
+    // No file holds these two. See key_groups.h.
+    KeyIndex,
+    KeyGroup,
+  };
+
   std::vector<Entry> entries;
+  Kind kind = Kind::Lua;
+
+  bool isDict() const { return kind >= Kind::Dict && kind <= Kind::Members; }
+  bool isSequence() const { return kind >= Kind::List && kind <= Kind::FrozenSet; }
 
   /// Nil when absent.
   Value get(std::string_view name) const;
@@ -33,7 +52,7 @@ struct Table {
   void set(Value key, Value value);
 };
 
-/// An instance of a Lua class.
+/// An instance of a Lua class, or what a pickle asks Python to make.
 struct Object {
   /// How the class writes itself.
   enum class Body : uint8_t {
@@ -44,6 +63,11 @@ struct Object {
     Vec,        ///< tds.Vec: a count and the values of `fields`, likewise
     Counter,    ///< tds.AtomicCounter: the number `extra[0]`
     Generator,  ///< torch.Generator: raw state, the string `extra[0]`
+    // Python's ways to make an object. See partsOf in python.h.
+    Call,              ///< `callable(*arguments)`
+    New,               ///< `callable.__new__(callable, *arguments)`
+    NewWithKeywords,   ///< the same, where the arguments are a tuple and a dict
+    OldStyleInstance,  ///< of Python 2
   };
 
   Value className;
@@ -54,19 +78,34 @@ struct Object {
   std::vector<Value> extra;
 };
 
+/// What PyTorch keeps of a tensor beside its view.
+struct TensorMarks {
+  /// It has no dimensions. Its sizes here are {1}.
+  bool isScalar = false;
+  bool requiresGrad = false;
+  bool isParameter = false;
+  /// It stands for four arguments of a call: storage, offset, sizes and strides.
+  bool isSpliced = false;
+
+  bool operator==(const TensorMarks&) const = default;
+};
+
 /// A view of a storage. The reader guarantees, and edits must keep, that a tensor with elements
 /// has a storage of its own type, sizes and strides of at least 0, and no element outside it.
 struct Tensor {
   TensorType type;
   int version = 1;
   NodeId storage = noNode;
-  /// In elements, from 0. Files count from 1.
+  TensorMarks marks;
+  /// In elements, from 0. Torch7's files count from 1.
   int64_t offset = 0;
   Shape size;
   Shape stride;
 
   /// 0 for rank 0, which is Torch7's empty tensor.
   int64_t count() const { return size.empty() ? 0 : elementCount(size); }
+  /// The sizes as PyTorch has them.
+  Shape shape() const { return marks.isScalar ? Shape() : size; }
   bool isEmpty() const { return count() == 0; }
   /// Elements from the first to the last, gaps included.
   int64_t span() const;
@@ -81,6 +120,10 @@ struct Storage {
   int64_t count = 0;
   /// `count` packed little-endian elements of `type.scalar`.
   Bytes data;
+  /// PyTorch's tag for the device: "cpu", "cuda:1". Nil where the format has none.
+  Value location;
+  /// PyTorch saved it as bytes, and its tensors name their type.
+  bool isUntyped = false;
 
   uint64_t bytes() const { return count * widthOf(type.scalar); }
 };

@@ -8,6 +8,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/python.h"
+#include "engine/graph/python_path.h"
 
 namespace wick {
 namespace {
@@ -18,15 +20,6 @@ bool isDigit(char c) {
 
 bool isNameCharacter(char c) {
   return isDigit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-std::string quoted(std::string_view text) {
-  std::string escaped;
-  for (char c : text) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c;
-  }
-  return fmt::format("\"{}\"", printable(escaped));
 }
 
 template <typename Number>
@@ -170,6 +163,15 @@ private:
 
 }  // namespace
 
+std::string quoteText(std::string_view text) {
+  std::string escaped;
+  for (char c : text) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return fmt::format("\"{}\"", printable(escaped));
+}
+
 std::string stepFor(Value key) {
   if (key.isBoolean()) return key.isTrue() ? "[true]" : "[false]";
   if (const auto number = key.toNumber()) return fmt::format("[{}]", *number);
@@ -178,10 +180,11 @@ std::string stepFor(Value key) {
       std::all_of(name.begin(), name.end(), isNameCharacter)) {
     return fmt::format(".{}", name);
   }
-  return fmt::format("[{}]", quoted(name));
+  return fmt::format("[{}]", quoteText(name));
 }
 
 std::string stepTo(const Graph& graph, Slot slot) {
+  if (graph.isPython()) return pythonStepTo(graph, slot);
   if (slot.holder == noNode) {
     return graph.roots.size() == 1 ? "" : fmt::format("[{}]", slot.index + 1);
   }
@@ -207,21 +210,27 @@ std::string displayPath(std::string_view path) {
 }
 
 Slot resolvePath(const Graph& graph, std::string_view path) {
-  return Resolver(graph, path == "(root)" || path == "." ? "" : path).resolve();
+  if (path == "(root)" || path == ".") path = "";
+  return graph.isPython() ? resolvePythonPath(graph, path) : Resolver(graph, path).resolve();
+}
+
+std::string describeShape(const Tensor& tensor) {
+  return tensor.marks.isScalar ? "scalar" : tensor.size.empty() ? "empty" : formatShape(tensor.size);
 }
 
 std::string describeValue(const Graph& graph, Value value) {
   constexpr size_t longest = 80;
+  if (graph.isPython()) return describePython(graph, value);
   if (value.isNil()) return "nil";
   if (value.isBoolean()) return value.isTrue() ? "true" : "false";
   if (const auto number = value.toNumber()) return fmt::format("{}", *number);
   if (value.isString()) {
-    return quoted(value.text().substr(0, longest)) + (value.text().size() > longest ? "..." : "");
+    return quoteText(value.text().substr(0, longest)) + (value.text().size() > longest ? "..." : "");
   }
   const NodeId id = value.id();
   if (const Tensor* tensor = graph.tensor(id)) {
     return fmt::format("{} {}", tensor->type.tensorClass(),
-                       tensor->size.empty() ? "empty" : formatShape(tensor->size));
+                       describeShape(*tensor));
   }
   if (const Storage* storage = graph.storage(id)) {
     return fmt::format("{} {}", storage->type.storageClass(), storage->count);

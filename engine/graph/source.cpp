@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <array>
 
 #include "engine/base/error.h"
 
@@ -40,17 +41,21 @@ public:
   void read(uint64_t offset, std::span<std::byte> target) const override {
     constexpr size_t blockElements = 1 << 15;
     const size_t width = widthOf(to_);
-    std::vector<std::byte> stored;
-    std::vector<std::byte> converted;
+    const auto stored = std::make_unique_for_overwrite<std::byte[]>(
+        std::min(blockElements, target.size() / width + 1) * widthOf(from_));
     while (!target.empty()) {
       const size_t skip = offset % width;
-      const size_t count = std::min(blockElements, (skip + target.size() + width - 1) / width);
-      stored.resize(count * widthOf(from_));
-      converted.resize(count * width);
-      bytes_.read(offset / width * widthOf(from_), stored);
-      convertElements(from_, stored.data(), to_, converted.data(), count);
-      const size_t size = std::min(target.size(), converted.size() - skip);
-      std::memcpy(target.data(), converted.data() + skip, size);
+      const size_t whole = skip > 0 ? 0 : std::min(blockElements, target.size() / width);
+      bytes_.read(offset / width * widthOf(from_),
+                  {stored.get(), std::max<size_t>(whole, 1) * widthOf(from_)});
+      const size_t size = whole > 0 ? whole * width : std::min(target.size(), width - skip);
+      if (whole > 0) {
+        convertElements(from_, stored.get(), to_, target.data(), whole);
+      } else {
+        std::array<std::byte, 2 * sizeof(double)> element{};
+        convertElements(from_, stored.get(), to_, element.data(), 1);
+        std::memcpy(target.data(), element.data() + skip, size);
+      }
       target = target.subspan(size);
       offset += size;
     }
@@ -60,6 +65,24 @@ private:
   Bytes bytes_;
   Scalar from_;
   Scalar to_;
+};
+
+class SwappedSource : public Source {
+public:
+  SwappedSource(Bytes bytes, size_t width) : bytes_(std::move(bytes)), width_(width) {}
+
+  void read(uint64_t offset, std::span<std::byte> target) const override {
+    const size_t skip = offset % width_;
+    std::vector<std::byte> whole((skip + target.size() + width_ - 1) / width_ * width_);
+    bytes_.read(offset - skip, whole);
+    for (size_t at = 0; at < whole.size(); at += width_)
+      std::reverse(whole.data() + at, whole.data() + at + width_);
+    std::memcpy(target.data(), whole.data() + skip, target.size());
+  }
+
+private:
+  Bytes bytes_;
+  size_t width_;
 };
 
 class JoinedSource : public Source {
@@ -98,6 +121,33 @@ Bytes ownedBytes(std::vector<std::byte> bytes) {
 Bytes castBytes(Bytes bytes, Scalar from, Scalar to) {
   if (from == to || bytes.source == zeroBytes().source) return bytes;
   return {std::make_shared<const CastSource>(std::move(bytes), from, to)};
+}
+
+Bytes ownedBytes(std::string_view text) {
+  const auto bytes = std::as_bytes(std::span(text));
+  return ownedBytes(std::vector(bytes.begin(), bytes.end()));
+}
+
+Bytes swappedBytes(Bytes bytes, Scalar scalar) {
+  const size_t width = widthOf(componentOf(scalar).value_or(scalar));
+  if (width == 1) return bytes;
+  return {std::make_shared<const SwappedSource>(std::move(bytes), width)};
+}
+
+std::string Piece::text() const {
+  std::string all(size, '\0');
+  bytes.read(0, std::as_writable_bytes(std::span(all)));
+  return all;
+}
+
+void Piece::stream(const std::function<void(std::span<const std::byte>)>& consume) const {
+  constexpr uint64_t blockBytes = 256 << 10;
+  const auto block = std::make_unique_for_overwrite<std::byte[]>(std::min(size, blockBytes));
+  for (uint64_t done = 0; done < size; done += blockBytes) {
+    const std::span part(block.get(), std::min(blockBytes, size - done));
+    bytes.read(done, part);
+    consume(part);
+  }
 }
 
 Bytes joinedBytes(std::vector<Piece> pieces) {

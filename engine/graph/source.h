@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -36,6 +37,10 @@ struct Bytes {
 
 Bytes zeroBytes();
 Bytes ownedBytes(std::vector<std::byte> bytes);
+Bytes ownedBytes(std::string_view text);
+
+/// Big-endian elements, made little-endian as they are read.
+Bytes swappedBytes(Bytes bytes, Scalar scalar);
 
 /// The elements at `bytes`, converted as they are read.
 Bytes castBytes(Bytes bytes, Scalar from, Scalar to);
@@ -43,6 +48,11 @@ Bytes castBytes(Bytes bytes, Scalar from, Scalar to);
 struct Piece {
   Bytes bytes;
   uint64_t size = 0;
+
+  /// All of it, in memory.
+  std::string text() const;
+  /// Hands it over in blocks that stay in the processor's cache.
+  void stream(const std::function<void(std::span<const std::byte>)>& consume) const;
 };
 
 /// The pieces, end to end.

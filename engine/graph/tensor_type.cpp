@@ -1,16 +1,44 @@
 #include "engine/graph/tensor_type.h"
 
+#include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstring>
-#include <limits>
-#include <type_traits>
 
 namespace wick {
 namespace {
 
-constexpr std::array<std::string_view, 8> scalarNames{"Byte", "Char", "Short", "Int",
-                                                      "Long", "Half", "Float", "Double"};
+struct ScalarRow {
+  std::string_view name;
+  std::string_view dtype;
+  size_t width;
+};
+
+/// In the order of Scalar.
+// clang-format off
+constexpr ScalarRow scalars[]{
+    {"Byte", "uint8", 1}, {"Char", "int8", 1}, {"Short", "int16", 2}, {"Int", "int32", 4},
+    {"Long", "int64", 8}, {"Half", "float16", 2}, {"Float", "float32", 4}, {"Double", "float64", 8},
+    {"BFloat16", "bfloat16", 2}, {"Bool", "bool", 1},
+    {"UInt16", "uint16", 2}, {"UInt32", "uint32", 4}, {"UInt64", "uint64", 8},
+    {"ComplexHalf", "complex32", 4}, {"ComplexFloat", "complex64", 8},
+    {"ComplexDouble", "complex128", 16},
+    {"Float8E4M3", "float8_e4m3fn", 1}, {"Float8E5M2", "float8_e5m2", 1},
+    {"Float8E4M3Uz", "float8_e4m3fnuz", 1}, {"Float8E5M2Uz", "float8_e5m2fnuz", 1},
+    {"Float8E8M0", "float8_e8m0fnu", 1},
+    {"QInt8", "qint8", 1}, {"QUInt8", "quint8", 1}, {"QInt32", "qint32", 4},
+    {"QUInt4x2", "quint4x2", 1}, {"QUInt2x4", "quint2x4", 1}, {"Float4x2", "float4_e2m1fn_x2", 1},
+    {"Float6E2M3", "float6_e2m3", 1}, {"Float6E3M2", "float6_e3m2", 1},
+    {"Bits8", "bits8", 1}, {"Bits16", "bits16", 2}, {"Bits1x8", "bits1x8", 1},
+    {"Bits2x4", "bits2x4", 1}, {"Bits4x2", "bits4x2", 1},
+};
+// clang-format on
+static_assert(std::size(scalars) == static_cast<size_t>(Scalar::Bits4x2) + 1);
+
+std::optional<Scalar> findScalar(std::string_view text, std::string_view ScalarRow::* column) {
+  const auto* row = std::ranges::find(scalars, text, column);
+  if (row == std::end(scalars)) return std::nullopt;
+  return static_cast<Scalar>(row - scalars);
+}
+
 constexpr std::array<std::string_view, 3> residenceNames{"", "Cuda", "Cl"};
 
 std::string className(TensorType type, std::string_view suffix) {
@@ -25,7 +53,7 @@ std::optional<TensorType> parseClass(std::string_view name, std::string_view suf
   constexpr std::string_view prefix = "torch.";
   if (!name.starts_with(prefix) || !name.ends_with(suffix)) return std::nullopt;
   for (size_t residence = 0; residence < residenceNames.size(); ++residence) {
-    for (size_t scalar = 0; scalar < scalarNames.size(); ++scalar) {
+    for (size_t scalar = 0; scalar <= static_cast<size_t>(Scalar::Double); ++scalar) {
       const TensorType type{static_cast<Scalar>(scalar), static_cast<Residence>(residence)};
       if (className(type, suffix) == name) return type;
     }
@@ -33,58 +61,41 @@ std::optional<TensorType> parseClass(std::string_view name, std::string_view suf
   return std::nullopt;
 }
 
-template <typename To, typename From>
-To convertOne(From value) {
-  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, From>) {
-    const auto wide = static_cast<double>(value);
-    if (std::isnan(wide)) return 0;
-    if (wide <= static_cast<double>(std::numeric_limits<To>::min())) {
-      return std::numeric_limits<To>::min();
-    }
-    if (wide >= static_cast<double>(std::numeric_limits<To>::max())) {
-      return std::numeric_limits<To>::max();
-    }
-    return static_cast<To>(wide);
-  } else {
-    return static_cast<To>(value);
-  }
-}
-
-template <typename Action>
-void withElement(Scalar scalar, Action action) {
-  switch (scalar) {
-    case Scalar::Byte:
-      return action(uint8_t{});
-    case Scalar::Char:
-      return action(int8_t{});
-    case Scalar::Short:
-      return action(int16_t{});
-    case Scalar::Int:
-      return action(int32_t{});
-    case Scalar::Long:
-      return action(int64_t{});
-    case Scalar::Half:
-      return action(_Float16{});
-    case Scalar::Float:
-      return action(float{});
-    case Scalar::Double:
-      return action(double{});
-  }
-}
-
 }  // namespace
 
 size_t widthOf(Scalar scalar) {
-  constexpr std::array<size_t, 8> widths{1, 1, 2, 4, 8, 2, 4, 8};
-  return widths[static_cast<size_t>(scalar)];
+  return scalars[static_cast<size_t>(scalar)].width;
 }
 
 bool isFloating(Scalar scalar) {
-  return scalar >= Scalar::Half;
+  return isCastable(scalar) || (scalar >= Scalar::Float8E4M3 && scalar <= Scalar::Float8E8M0);
+}
+
+bool isCastable(Scalar scalar) {
+  return scalar >= Scalar::Half && scalar <= Scalar::BFloat16;
+}
+
+std::optional<Scalar> componentOf(Scalar scalar) {
+  if (scalar == Scalar::ComplexHalf) return Scalar::Half;
+  if (scalar == Scalar::ComplexFloat) return Scalar::Float;
+  if (scalar == Scalar::ComplexDouble) return Scalar::Double;
+  return std::nullopt;
 }
 
 std::string_view nameOf(Scalar scalar) {
-  return scalarNames[static_cast<size_t>(scalar)];
+  return scalars[static_cast<size_t>(scalar)].name;
+}
+
+std::string_view dtypeOf(Scalar scalar) {
+  return scalars[static_cast<size_t>(scalar)].dtype;
+}
+
+std::optional<Scalar> scalarOfDtype(std::string_view dtype) {
+  return findScalar(dtype, &ScalarRow::dtype);
+}
+
+std::optional<Scalar> scalarNamed(std::string_view name) {
+  return findScalar(name, &ScalarRow::name);
 }
 
 std::string TensorType::tensorClass() const {
@@ -101,24 +112,6 @@ std::optional<TensorType> TensorType::ofTensorClass(std::string_view name) {
 
 std::optional<TensorType> TensorType::ofStorageClass(std::string_view name) {
   return parseClass(name, "Storage");
-}
-
-void convertElements(Scalar from, const void* source, Scalar to, void* target, size_t count) {
-  if (count == 0) return;
-  if (from == to) {
-    std::memcpy(target, source, count * widthOf(from));
-    return;
-  }
-  withElement(from, [&]<typename From>(From) {
-    withElement(to, [&]<typename To>(To) {
-      for (size_t i = 0; i < count; ++i) {
-        From value;
-        std::memcpy(&value, static_cast<const char*>(source) + i * sizeof(From), sizeof(From));
-        const To converted = convertOne<To>(value);
-        std::memcpy(static_cast<char*>(target) + i * sizeof(To), &converted, sizeof(To));
-      }
-    });
-  });
 }
 
 }  // namespace wick

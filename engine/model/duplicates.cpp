@@ -18,6 +18,8 @@ constexpr int64_t blockElements = int64_t{1} << 18;
 struct Candidate {
   Tensor tensor;
   std::vector<ViewIndex> views;
+  /// Only those of one family are copies of each other.
+  std::pair<ModuleIndex, std::string_view> family;
 };
 
 /// Reads views a block at a time, in their own type.
@@ -46,7 +48,7 @@ public:
       hash = XXH3_64bits_withSeed(block.data(), block.size(), hash);
       for (size_t at = 0; at < block.size() && distinct.size() <= mostInFill; at += width) {
         uint64_t bits = 0;
-        std::memcpy(&bits, block.data() + at, width);
+        std::memcpy(&bits, block.data() + at, std::min(width, sizeof bits));
         if (std::ranges::count(distinct, bits) == 0) distinct.push_back(bits);
       }
     }
@@ -87,14 +89,23 @@ std::vector<Candidate> findCandidates(const Inventory& inventory) {
   const std::vector<bool> isReplica = markReplicas(inventory);
   std::vector<Candidate> candidates;
   std::map<std::tuple<NodeId, int64_t, Shape, Shape>, size_t> positions;
+  ModuleIndex model = 0;
   for (const View& view : inventory.views()) {
+    while (view.module != noModule && view.module >= inventory.modules()[model].end)
+      model = inventory.modules()[model].end;
     const Tensor* tensor = inventory.graph().tensor(view.node);
     if (view.role != Role::Parameter || tensor == nullptr || isReplica[view.module]) continue;
+    // The values of these mean nothing without the other arguments of their call.
+    if (inventory.graph().isPython() && inventory.graph().table(view.slot.holder)->isSequence())
+      continue;
     // An expanded view repeats its elements, and is no copy of anything.
     if (tensor->count() < 2 || tensor->count() > tensor->span()) continue;
     const auto [at, isNew] = positions.try_emplace(
         {tensor->storage, tensor->offset, tensor->size, tensor->stride}, candidates.size());
-    if (isNew) candidates.push_back({*tensor, {}});
+    if (isNew) candidates.push_back({*tensor, {}, {}});
+    // PyTorch's checkpoints often hold a model twice by design, as an average or as the best so far.
+    if (isNew && inventory.graph().isPython())
+      candidates.back().family = {model, inventory.graph().storage(tensor->storage)->location.text()};
     candidates[at->second].views.push_back(inventory.indexOf(view));
   }
   return candidates;
@@ -105,7 +116,7 @@ using Group = std::vector<const Candidate*>;
 /// By what a transpose leaves alone: the type, the sizes, and the first and last elements.
 std::vector<Group> groupByEnds(const std::vector<Candidate>& candidates,
                                const BlockReader& reader) {
-  using Key = std::tuple<Scalar, Residence, Shape, std::vector<std::byte>, std::vector<std::byte>>;
+  using Key = std::tuple<decltype(Candidate::family), Scalar, Residence, Shape, std::vector<std::byte>, std::vector<std::byte>>;
   std::map<Key, size_t> positions;
   std::vector<Group> groups;
   for (const Candidate& candidate : candidates) {
@@ -113,7 +124,7 @@ std::vector<Group> groupByEnds(const std::vector<Candidate>& candidates,
     Shape size = tensor.size;
     if (size.size() == 2 && size[0] > size[1]) std::swap(size[0], size[1]);
     const auto [at, isNew] = positions.try_emplace(
-        {tensor.type.scalar, tensor.type.residence, size, reader.read(tensor, 0, 1),
+        {candidate.family, tensor.type.scalar, tensor.type.residence, size, reader.read(tensor, 0, 1),
          reader.read(tensor, tensor.count() - 1, 1)},
         groups.size());
     if (isNew) groups.emplace_back();

@@ -7,6 +7,9 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/path.h"
+#include "engine/base/text.h"
+#include "engine/graph/key_groups.h"
+#include "engine/graph/python.h"
 
 namespace wick {
 namespace {
@@ -28,12 +31,46 @@ std::string pathUpTo(const Inventory& inventory, Slot slot, NodeId ancestor) {
   return (cut ? "..." : "") + joinPath("", path);
 }
 
+/// Starts with a bare name, which in a state_dict is what follows the module's own prefix.
+std::string pythonPathWithin(const Inventory& inventory, ModuleIndex module, Slot slot) {
+  const Graph& graph = inventory.graph();
+  const NodeId node = inventory.modules()[module].node;
+  const KeyGroup group = keyGroupOf(graph, node).value_or(KeyGroup{graph.fieldsOf(node)});
+  Slot first = slot;
+  for (size_t step = 0; step < mostSteps && first.holder != noNode; ++step) {
+    const Table* holder = graph.table(first.holder);
+    const Table::Kind kind = holder ? holder->kind : Table::Kind::Lua;
+    if (first.holder == group.dict || kind == Table::Kind::KeyIndex || kind == Table::Kind::Members) {
+      constexpr size_t longest = 200;
+      std::string_view name = keyOf(graph, first).text();
+      if (name.size() <= group.prefix.size()) break;
+      name.remove_prefix(group.prefix.size());
+      if (kind == Table::Kind::KeyIndex) name.remove_suffix(1);
+      const std::string shown = printable(name.substr(0, longest));
+      return first == slot ? shown
+                           : joinPath(shown, pathUpTo(inventory, slot, valueAt(graph, first).id()));
+    }
+    first = inventory.placeOf(first.holder);
+  }
+  return pathUpTo(inventory, slot, node);
+}
+
 }  // namespace
 
 std::string_view nameOf(Role role) {
   constexpr std::array<std::string_view, allRoles.size()> names{
-      "parameter", "state", "gradient", "buffer", "other", "unreferenced"};
+      "parameter", "state", "gradient", "buffer", "optimizer", "other", "unreferenced"};
   return names[static_cast<size_t>(role)];
+}
+
+bool hasRole(Dialect dialect, Role role) {
+  return dialect == Dialect::Lua ? role != Role::Optimizer
+                                 : role != Role::Gradient && role != Role::Buffer;
+}
+
+std::string_view Inventory::classNameOf(ModuleIndex module) const {
+  const NodeId node = modules_[module].node;
+  return graph_.isPython() && dictOf(graph_, node) ? "state_dict" : graph_.className(node);
 }
 
 ModuleIndex Inventory::moduleAt(NodeId node) const {
@@ -84,6 +121,7 @@ std::string Inventory::pathOf(Slot slot) const {
 }
 
 std::string Inventory::pathWithin(ModuleIndex module, Slot slot) const {
+  if (graph_.isPython() && module != noModule) return pythonPathWithin(*this, module, slot);
   return pathUpTo(*this, slot,
                   module == noModule ? noNode : graph_.fieldsOf(modules_[module].node));
 }

@@ -12,9 +12,12 @@
 namespace wick {
 
 /// What bytes are for. A byte with several uses takes the first role that applies.
-enum class Role : uint8_t { Parameter, State, Gradient, Buffer, Other, Unreferenced };
-inline constexpr std::array allRoles{Role::Parameter, Role::State, Role::Gradient,
-                                     Role::Buffer,    Role::Other, Role::Unreferenced};
+enum class Role : uint8_t { Parameter, State, Gradient, Buffer, Optimizer, Other, Unreferenced };
+inline constexpr std::array allRoles{Role::Parameter, Role::State, Role::Gradient,    Role::Buffer,
+                                     Role::Optimizer, Role::Other, Role::Unreferenced};
+
+/// Whether a file of this dialect can have bytes in that role.
+bool hasRole(Dialect dialect, Role role);
 
 /// "parameter", "state", ...
 std::string_view nameOf(Role role);
@@ -95,7 +98,7 @@ public:
 
   /// Reachable saved functions.
   const std::vector<NodeId>& functions() const { return functions_; }
-  /// The Lua packages that loading the file needs, sorted, without `torch` itself.
+  /// The packages that loading the file needs, sorted, without `torch` itself.
   const std::vector<std::string>& packages() const { return packages_; }
 
   /// Where a reachable node has its place. For a module that is its place in the tree.
@@ -105,6 +108,9 @@ public:
   std::string pathOf(NodeId node) const { return pathOf(placeOf(node)); }
   /// The same from the module that holds the slot: "weight", "output[2]", "modules[3]".
   std::string pathWithin(ModuleIndex module, Slot slot) const;
+
+  /// What Python calls it, or Lua. Empty for the keys of a state_dict that start alike.
+  std::string_view classNameOf(ModuleIndex module) const;
 
   /// The top-level modules that are not criteria.
   std::vector<ModuleIndex> models() const;

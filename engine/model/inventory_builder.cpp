@@ -151,7 +151,7 @@ private:
   void listPackages() {
     std::set<std::string_view>& packages = survey_.packages;
     packages.erase("torch");
-    if (!out_.modules_.empty()) packages.insert("nn");
+    if (!out_.modules_.empty() && !out_.graph_.isPython()) packages.insert("nn");
     // An nn module loads with cutorch alone, but runs on the GPU only with cunn.
     const bool runsOnGpu =
         std::any_of(out_.views_.begin(), out_.views_.end(), [&](const View& view) {
@@ -174,7 +174,7 @@ private:
 };
 
 Inventory::Inventory(Graph graph, const Progress& progress) : graph_(std::move(graph)) {
-  InventoryBuilder(*this, surveyGraph(graph_, progress)).build();
+  InventoryBuilder(*this, graph_.isPython() ? surveyPython(graph_, progress) : surveyGraph(graph_, progress)).build();
 }
 
 }  // namespace wick

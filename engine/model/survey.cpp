@@ -16,7 +16,9 @@ struct Context {
 
   /// A table is searched once for each context in which it is met, and no more.
   uint8_t bit() const {
-    if (mention == Mention::Kind::Reference) return 1U << static_cast<unsigned>(role);
+    // Torch7's files have no bytes in the role of an optimiser, so Other takes that bit.
+    if (mention == Mention::Kind::Reference)
+      return 1U << static_cast<unsigned>(std::min(role, Role::Optimizer));
     return mention == Mention::Kind::Child ? 1U << 5U : 1U << 6U;
   }
 };

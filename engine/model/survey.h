@@ -30,5 +30,7 @@ struct Survey {
 };
 
 Survey surveyGraph(const Graph& graph, const Progress& progress);
+/// Adds the key groups that the graph lacks.
+Survey surveyPython(Graph& graph, const Progress& progress);
 
 }  // namespace wick

@@ -78,6 +78,14 @@ void addTies(const Graph& graph, NodeId storage, const std::vector<ViewIndex>& v
 
 }  // namespace
 
+bool isOfRole(const Graph& graph, const View& view, Role role) {
+  if (!graph.isPython()) return view.role == role;
+  // An optimiser and an RNN each list the Parameters that they use, which ties nothing.
+  const Tensor* tensor = graph.tensor(view.node);
+  const bool isMention = view.role > Role::State && tensor && tensor->marks.isParameter;
+  return role == Role::Parameter && !isMention;
+}
+
 std::vector<Tie> findTies(const Inventory& inventory, const TieQuery& query) {
   FootprintFinder finder(inventory);
   std::vector<Tie> ties;
@@ -87,7 +95,8 @@ std::vector<Tie> findTies(const Inventory& inventory, const TieQuery& query) {
     for (const ViewIndex index : inventory.viewsOf(storage)) {
       const View& view = inventory.views()[index];
       const bool inClone = view.module != noModule && inventory.modules()[view.module].inClone;
-      if (view.role == query.role && (query.includeClones || !inClone)) views.push_back(index);
+      if (isOfRole(inventory.graph(), view, query.role) && (query.includeClones || !inClone))
+        views.push_back(index);
     }
     if (views.size() > 1) addTies(inventory.graph(), storage, views, finder.find(views), ties);
   }
