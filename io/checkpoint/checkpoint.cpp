@@ -7,7 +7,9 @@ namespace wick {
 
 Checkpoint::Checkpoint(StoredFile file, const Progress& progress)
     : origin_(std::make_shared<const Origin>(std::move(file), progress)),
-      format_(origin_->file.format) {}
+      format_(origin_->file.format) {
+  if (format_->savedAs() != format_->name()) format_ = findFormat(format_->savedAs());
+}
 
 Checkpoint Checkpoint::open(const std::filesystem::path& path, const Progress& progress) {
   return {readStoredFile(path, progress), progress};
@@ -25,6 +27,10 @@ Checkpoint Checkpoint::inFormat(std::string_view name) const {
   Checkpoint result = *this;
   result.format_ = name == file().format->name() ? file().format : findFormat(name);
   if (!result.format_) throw RequestError("there is no format called " + std::string(name));
+  if (result.format_->dialect() != graph().dialect()) {
+    throw RequestError(std::string(graph().isPython() ? "a PyTorch checkpoint" : "a Torch7 file") +
+                       " cannot be saved as " + std::string(name) + (graph().isPython() ? "" : ": export it instead"));
+  }
   return result;
 }
 
@@ -62,6 +68,10 @@ Verification Checkpoint::compareWith(const Checkpoint& after, const VerifyOption
 }
 
 SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const {
+  // torch.load and every other reader go by this name.
+  if (graph().isPython() && options.target.extension() == ".safetensors" && format_->name() != "safetensors") {
+    throw RequestError(options.target.string() + " would not hold safetensors: export the file, or pass --format safetensors");
+  }
   options.format = format_;
   options.verify.edits = edits_;
   return saveVerified(original(), graph(), options, progress);

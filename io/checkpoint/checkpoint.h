@@ -30,7 +30,7 @@ public:
 
   /// The one in which it would be saved: the file's, unless `inFormat` chose another.
   const Format& format() const { return *format_; }
-  /// Throws RequestError unless allFormats has that name.
+  /// Throws RequestError unless allFormats has that name, in the file's dialect.
   Checkpoint inFormat(std::string_view name) const;
 
   /// The exact size that it would have if it were saved.

@@ -4,22 +4,29 @@
 
 #include "io/file/file_source.h"
 #include "io/t7/t7_format.h"
+#include "io/checkpoint/python_formats.h"
+#include "io/checkpoint/shards.h"
 
 namespace wick {
 namespace {
 
-/// What no format recognises goes to the default one, whose error says what the file is instead.
+/// What none of Python's formats recognises goes to the default one, whose error says what the file
+/// is instead. Those come first, since the length that starts safetensors may look like anything.
 const Format& formatFor(std::string_view head) {
   const auto found = std::ranges::find_if(
-      allFormats(), [&](const FormatPtr& format) { return format->recognises(head); });
-  return found == allFormats().end() ? *allFormats().front() : **found;
+      pythonFormats(), [&](const FormatPtr& format) { return format->recognises(head); });
+  return found == pythonFormats().end() ? *allFormats().front() : **found;
 }
 
 }  // namespace
 
 const std::vector<FormatPtr>& allFormats() {
-  static const std::vector<FormatPtr> formats{
-      t7Format({T7Format::Binary}), t7Format({T7Format::Binary32}), t7Format({T7Format::Ascii})};
+  static const std::vector<FormatPtr> formats = [] {
+    std::vector<FormatPtr> all{t7Format({T7Format::Binary}), t7Format({T7Format::Binary32}), t7Format({T7Format::Ascii})};
+    std::ranges::copy_if(pythonFormats(), std::back_inserter(all),
+                         [](const FormatPtr& format) { return format->savedAs() == format->name(); });
+    return all;
+  }();
   return formats;
 }
 
@@ -29,10 +36,11 @@ FormatPtr findFormat(std::string_view name) {
 }
 
 StoredFile readStoredFile(const std::filesystem::path& path, const Progress& progress) {
-  auto source = std::make_shared<const FileSource>(path);
+  auto source = std::make_shared<const FileSource>(fileOfFolder(path));
   std::string head(std::min<uint64_t>(source->size(), Format::headBytes), '\0');
   source->readExactly(0, std::as_writable_bytes(std::span(head)));
-  return formatFor(head).read(path, std::move(source), progress);
+  if (std::optional<StoredFile> sharded = readSharded(source, head, progress)) return std::move(*sharded);
+  return formatFor(head).read(source->path(), source, progress);
 }
 
 StoredFile readStoredContent(std::string_view content) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "io/checkpoint/formats.h"
 #include "io/file/atomic_file.h"
+#include "engine/verify/python/verify.h"
 
 namespace wick {
 
@@ -27,8 +28,9 @@ SaveResult saveVerified(const Inventory& original, const Graph& edited, const Sa
   }
 
   SaveResult result{.bytes = copy.bytes};
-  result.verification =
-      verifyEdited(original, Inventory(copy.graph, progress), options.verify, progress, origins);
+  const Inventory written(copy.graph, progress);
+  result.verification = graph.isPython() ? verifyPythonEdit(original, graph, written, options.verify, progress)
+                                         : verifyEdited(original, written, options.verify, progress, origins);
   std::ranges::copy(notes, std::back_inserter(result.verification.notes));
   result.written = result.verification.verdict != Verdict::Differs || options.insist;
   if (result.written) {

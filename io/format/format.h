@@ -27,7 +27,7 @@ struct StoredFile {
   /// Empty, like `source`, for a file that was read from memory.
   std::filesystem::path path;
   uint64_t bytes = 0;
-  /// It writes the unedited graph with the very same bytes.
+  /// It writes the unedited graph with the very same bytes, unless it is saved as another.
   FormatPtr format;
   Graph graph;
   std::shared_ptr<const FileSource> source;
@@ -49,6 +49,9 @@ public:
   virtual std::string_view title() const = 0;
   /// The usual one, without its dot.
   virtual std::string_view extension() const = 0;
+  virtual Dialect dialect() const = 0;
+  /// The name of the format in which such a file is saved: its own, unless Wick only reads it.
+  virtual std::string_view savedAs() const { return name(); }
   /// Elements are spelt out, so predicting a size takes as long as writing the file.
   virtual bool isText() const = 0;
 
@@ -73,7 +76,8 @@ public:
   /// The exact size that `write` gives.
   virtual uint64_t predictBytes(const Graph& graph, const Progress& progress) const = 0;
   /// Checks that `copy`, read from what `write` gave, holds all that the format keeps of `written`.
-  /// Returns, for each node of the copy, its id in `written`. Throws FormatError otherwise.
+  /// Returns, for each node of the copy, its id in `written`, or nothing where the
+  /// verification compares the two graphs itself. Throws FormatError otherwise.
   virtual std::vector<NodeId> matchCopy(const Graph& written, const StoredFile& copy,
                                         const Progress& progress) const = 0;
 };

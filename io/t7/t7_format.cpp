@@ -33,6 +33,7 @@ public:
   }
 
   std::string_view extension() const override { return "t7"; }
+  Dialect dialect() const override { return Dialect::Lua; }
   bool isText() const override { return encoding_.format == T7Format::Ascii; }
 
   std::string_view loadingProblem() const override {
