@@ -7,6 +7,8 @@
 #include "engine/edits/editor.h"
 #include "engine/edits/table.h"
 #include "engine/graph/path.h"
+#include "engine/edits/python/steps.h"
+#include "engine/graph/python.h"
 
 namespace wick {
 namespace {
@@ -27,6 +29,15 @@ std::optional<Target> targetOf(const Graph& graph, const Edit& edit) {
                                    displayPath(*edit.path), describeValue(graph, value)));
   }
   return Target{slot, value};
+}
+
+void refuseUnless(const Graph& graph, const Edit& edit) {
+  if (graph.isPython() && graph.python->kind == PythonFile::Kind::TorchScript) {
+    throw RequestError("TorchScript cannot be edited, since its code relies on its values: export its weights instead");
+  }
+  if (rowOf(edit).stepFor(graph.dialect())) return;
+  throw RequestError(fmt::format("\"{}\" does not apply to {}", rowOf(edit).title,
+                                 graph.isPython() ? "a PyTorch checkpoint" : "a Torch7 file"));
 }
 
 }  // namespace
@@ -62,16 +73,19 @@ EditResult applyEdits(const Graph& graph, const std::vector<Edit>& edits,
 
 EditResult applyEdits(const Inventory& inventory, const std::vector<Edit>& edits,
                       const Progress& progress) {
+  const Graph& graph = inventory.graph();
+  for (const Edit& edit : edits) refuseUnless(graph, edit);
   std::vector<std::optional<Target>> targets;
   targets.reserve(edits.size());
-  for (const Edit& edit : edits) targets.push_back(targetOf(inventory.graph(), edit));
+  for (const Edit& edit : edits) targets.push_back(targetOf(graph, edit));
 
   Editor editor(inventory, edits, progress);
   for (size_t i = 0; i < edits.size(); ++i) {
     progress.report("Editing", i, edits.size());
     editor.begin(targets[i]);
-    rowOf(edits[i]).run(editor, edits[i]);
+    rowOf(edits[i]).stepFor(graph.dialect())(editor, edits[i]);
   }
+  if (graph.isPython() && !edits.empty()) python::finishEditing(editor);
   return editor.finish();
 }
 

@@ -19,10 +19,15 @@ class Inventory;
 enum class EditKind : uint8_t {
   Drop,     ///< removes the field at `path`
   Extract,  ///< makes the value at `path` the whole file, compacted
+  DropOptimizer,
+  /// Makes plain values of what `torch.load(weights_only=True)` refuses, or fails.
+  WeightsOnly,
+  StripPrefix,  ///< takes `module.` and `_orig_mod.` from the keys of state_dicts
   ClearState,
   DropFunctions,
   UnwrapParallel,
   /// UnwrapParallel, Backend nn and Type together. Fails if the result would still need a GPU.
+  /// In a PyTorch file it changes the device tags alone.
   Cpu,
   Backend,
   Type,
@@ -57,7 +62,7 @@ struct Edit {
 /// For menus and history: "Clear state", "Convert to half in modules[2]", "Drop optimState".
 std::string titleOf(const Edit& edit);
 
-/// "float", "double", "half", "cuda", "cuda-half": the types that a file can be cast to.
+/// "float", "double", "half", "bfloat16", "cuda", "cuda-half": the types that a file can be cast to.
 std::optional<TensorType> parseCastType(std::string_view name);
 std::string nameOfCastType(TensorType type);
 

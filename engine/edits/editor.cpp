@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/graph/python.h"
 
 namespace wick {
 
@@ -42,6 +43,12 @@ std::vector<Module> Editor::modules() const {
 Graph& Editor::change() {
   isStale_ = true;
   result_.changed = true;
+  if (result_.graph.isPython() && result_.graph.python->isAsRead) {
+    PythonFile& file = editPythonFile(result_.graph);
+    file.isAsRead = file.isDeflated = false;
+    file.refusedSpellings.clear();
+    file.hiddenCalls.clear();
+  }
   return result_.graph;
 }
 

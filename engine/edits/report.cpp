@@ -160,11 +160,16 @@ std::vector<std::pair<std::string, CastLoss>> castLosses(const Graph& before,
                                                          const Progress& progress) {
   std::vector<std::pair<std::string, CastLoss>> losses;
   for (const View& view : after.views()) {
-    const Tensor* tensor = view.role == Role::Other ? after.graph().tensor(view.node) : nullptr;
-    if (!tensor || tensor->isEmpty() || !isFloating(tensor->type.scalar)) continue;
+    const Tensor* tensor = after.graph().tensor(view.node);
+    if (!tensor || tensor->isEmpty() || !isCastable(tensor->type.scalar)) continue;
+    // The moments of an optimiser often lie below the range of half.
+    const bool mayVanish = view.role == Role::Optimizer && tensor->type.scalar == Scalar::Half;
+    if (!mayVanish && view.role != Role::Other) continue;
     const Tensor* source = sourceOf(before, after.graph(), view);
-    if (!source || source->type.scalar <= tensor->type.scalar || !isBesideWeights(after, view))
+    if (!source || source->type.scalar == tensor->type.scalar || widthOf(source->type.scalar) < widthOf(tensor->type.scalar) ||
+        (!mayVanish && !isBesideWeights(after, view))) {
       continue;
+    }
     progress.throwIfCancelled();
     const CastLoss loss = measureCastLoss(before, *source, tensor->type.scalar);
     if (loss.count > 0) losses.emplace_back(after.pathOf(view.slot), loss);
@@ -204,10 +209,14 @@ Training trainingOf(const Inventory& inventory) {
 EditReport reportEdits(const Inventory& before, const Inventory& after, const Progress& progress) {
   EditReport report{.storageBytesBefore = storageBytes(before),
                     .storageBytesAfter = storageBytes(after),
-                    .training = trainingOf(after),
                     .packages = after.packages(),
                     .overflows = halfOverflows(before.graph(), after, progress),
                     .losses = castLosses(before.graph(), after, progress)};
+  if (after.graph().isPython()) {
+    reportPythonEdits(before, after, report);
+    return report;
+  }
+  report.training = trainingOf(after);
   if (report.training == Training::Broken) report.obstacle = obstacleIn(after);
   compareTies(before, after, report);
   return report;
@@ -231,11 +240,15 @@ std::vector<std::string> describeReport(const EditReport& report) {
                     fmt::join(std::span(paths).first(std::min(paths.size(), mostMembers)), ", "),
                     paths.size() > mostMembers ? " and others" : ""));
   }
-  lines.emplace_back(trainingTexts[static_cast<size_t>(report.training)].sentence);
-  if (!report.obstacle.empty()) lines.back() += fmt::format(" {}.", report.obstacle);
-  lines.push_back(report.packages.empty()
-                      ? "It needs no Lua package but torch."
-                      : printable(fmt::format("It needs {}.", fmt::join(report.packages, ", "))));
+  if (report.pythonFacts) {
+    lines.insert(lines.end(), report.pythonFacts->begin(), report.pythonFacts->end());
+  } else {
+    lines.emplace_back(trainingTexts[static_cast<size_t>(report.training)].sentence);
+    if (!report.obstacle.empty()) lines.back() += fmt::format(" {}.", report.obstacle);
+    lines.push_back(report.packages.empty()
+                        ? "It needs no Lua package but torch."
+                        : printable(fmt::format("It needs {}.", fmt::join(report.packages, ", "))));
+  }
   for (size_t i = 0; i < std::min(report.overflows.size(), mostLines); ++i) {
     lines.push_back(fmt::format("Overflow in half, past 65504: {} in {}.",
                                 plural(report.overflows[i].count, "value"),

@@ -7,7 +7,7 @@
 #include "engine/model/inventory.h"
 
 // What edits have done to a file, to be shown before it is written. The size of the file itself
-// depends on its format: see predictT7Bytes.
+// depends on its format: see Format::predictBytes.
 
 namespace wick {
 
@@ -45,7 +45,9 @@ struct EditReport {
   Training training = Training::NoParameters;
   /// For Training::Broken: the first breach, after its path.
   std::string obstacle;
-  /// The Lua packages that loading the result needs.
+  /// For a PyTorch file, what there is to say of loading and training it, as sentences.
+  std::optional<std::vector<std::string>> pythonFacts;
+  /// The packages that loading the result needs.
   std::vector<std::string> packages;
   std::vector<HalfOverflow> overflows;
   /// What else a cast has lost, by path.
@@ -55,6 +57,9 @@ struct EditReport {
 /// `after` is `before` after any number of edits. Reads only the tensors that became half.
 EditReport reportEdits(const Inventory& before, const Inventory& after,
                        const Progress& progress = {});
+
+/// The part of reportEdits that differs for a PyTorch file: the ties, and its facts.
+void reportPythonEdits(const Inventory& before, const Inventory& after, EditReport& report);
 
 /// The ties, training, packages and overflows of a report, as a sentence each.
 std::vector<std::string> describeReport(const EditReport& report);

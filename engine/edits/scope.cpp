@@ -1,4 +1,5 @@
 #include "engine/edits/scope.h"
+#include "engine/graph/key_groups.h"
 
 #include <functional>
 
@@ -49,6 +50,7 @@ std::vector<bool> modulesUnder(const Inventory& inventory, Value root) {
 
 Scope::Scope(const Inventory& inventory, Value root) : root_(root.id()) {
   const std::vector<bool> under = modulesUnder(inventory, root);
+  if (keyGroupOf(inventory.graph(), root.id())) groups_ = under;
   nodes_ = markFrom(inventory.graph(), root, [&](NodeId id) {
     const ModuleIndex module = inventory.moduleAt(id);
     return module == noModule || under[module];

@@ -18,11 +18,15 @@ public:
   bool isWholeFile() const { return !root_; }
   /// For a module, a table or another object.
   bool holds(NodeId node) const { return !root_ || (node < nodes_.size() && nodes_[node]); }
-  bool holds(const View& view) const { return holds(view.slot.holder) || view.node == root_; }
+  bool holds(const View& view) const {
+    return holds(view.slot.holder) || view.node == root_ || (view.module < groups_.size() && groups_[view.module]);
+  }
 
 private:
   std::optional<NodeId> root_;
   std::vector<bool> nodes_;
+  /// By module, where the root is a key group, from which no node hangs.
+  std::vector<bool> groups_;
 };
 
 }  // namespace wick

@@ -26,8 +26,12 @@ enum class EditGroup : uint8_t {
 };
 
 struct EditRow {
+  using Step = void (*)(Editor&, const Edit&);
+
   Edit edit;
-  void (*run)(Editor&, const Edit&) = nullptr;
+  /// For Torch7's files, and for PyTorch's. Null where the edit does not apply.
+  Step run = nullptr;
+  Step runPython = nullptr;
   EditGroup group = EditGroup::Trim;
   /// Rows of one name are the choices of one option, told apart by `choice`: "type" and "float".
   std::string_view name;
@@ -46,7 +50,11 @@ struct EditRow {
   std::string_view label;
   std::string_view shortcut;
   std::string_view meaning;
+  /// Where that is another for a PyTorch file.
+  std::string_view pythonMeaning;
   std::string_view icon;
+
+  Step stepFor(Dialect dialect) const { return dialect == Dialect::Python ? runPython : run; }
 };
 
 /// In the order of the menus and of the help.

@@ -50,7 +50,9 @@ public:
     for (const Member& member : members) {
       const ViewIndex tie = tieOf(member).first;
       if (tie == tieOf(kept).first || stuck.contains(tie)) continue;
-      editor_.change().edit<Tensor>(inventory_.views()[member.view].node) = viewLike(kept, member);
+      Tensor& tied = editor_.change().edit<Tensor>(inventory_.views()[member.view].node);
+      tied = viewLike(kept, member);
+      tied.marks = tensorOf(member).marks;
       storages.insert(tensorOf(kept).storage);
       ++count;
     }
@@ -107,13 +109,15 @@ void tieDuplicates(Editor& editor, const Edit& edit) {
   }
   if (tier.count == 0) return;
 
+  editor.note(fmt::format("Tied {} to equal ones. From now on, training changes them together.",
+                          plural(tier.count, "parameter")));
+  if (editor.graph().isPython()) return;
+
   editor.refresh();
   std::vector<ParameterUse> uses = parameterUses(editor.inventory());
   std::erase_if(
       uses, [](const ParameterUse& use) { return use.state != ParameterUse::Gradient::Present; });
   mirrorParameters(editor, uses, tier.storages);
-  editor.note(fmt::format("Tied {} to equal ones. From now on, training changes them together.",
-                          plural(tier.count, "parameter")));
   editor.note(
       "getParameters() now gives a shorter vector, so an optimiser's saved state no longer fits "
       "it.");

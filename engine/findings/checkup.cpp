@@ -9,7 +9,7 @@ Checkup::Checkup(const Inventory& checked, const Progress& reporter)
       graph(checked.graph()),
       progress(reporter),
       accounting(checked, reporter),
-      cloneSets(findCloneSets(checked)),
+      cloneSets(graph.isPython() ? std::vector<CloneSet>() : findCloneSets(checked)),
       inClone_(markClones(checked, cloneSets)) {}
 
 ModuleIndex Checkup::modelOf(ModuleIndex module) const {

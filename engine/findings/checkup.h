@@ -57,5 +57,8 @@ void checkSharedBuffers(Checkup& checkup);
 void checkLoading(Checkup& checkup);
 void checkTypes(Checkup& checkup);
 void checkValues(Checkup& checkup);
+void checkPythonLoading(Checkup& checkup);
+void checkChecksums(Checkup& checkup);
+void checkPythonContent(Checkup& checkup);
 
 }  // namespace wick

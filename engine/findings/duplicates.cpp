@@ -6,6 +6,7 @@
 
 #include "engine/base/text.h"
 #include "engine/findings/checkup.h"
+#include "engine/graph/python.h"
 
 namespace wick {
 
@@ -18,7 +19,9 @@ void checkDuplicates(Checkup& checkup) {
       addPlace(finding, checkup.view(member.view).slot);
       remedy.tensors.push_back(checkup.view(member.view).node);
     }
-    finding.remedy = std::move(remedy);
+    // safetensors holds no ties.
+    if (!checkup.graph.isPython() || checkup.graph.python->kind == PythonFile::Kind::Pickle)
+      finding.remedy = std::move(remedy);
     const View& first = checkup.view(duplicates.members.front().view);
     const auto copy = std::find_if(
         duplicates.members.begin(), duplicates.members.end(),

@@ -9,6 +9,9 @@
 namespace wick {
 
 enum class FindingKind : uint8_t {
+  WrongCrc,
+  MissingShard,
+  CallsOnLoad,
   UnsafeSharedBuffer,
   OverwrittenBuffer,
   BrokenField,
@@ -18,9 +21,14 @@ enum class FindingKind : uint8_t {
   DuplicateParameters,
   MixedTypes,
   NeedsGpu,
+  NotWeightsOnly,
+  KeyPrefix,
+  StaleShard,
   UnusualFormat,
   BufferAliasesParameter,
   OversizedStorage,
+  OptimizerState,
+  EmaCopy,
   StepClones,
   SavedFunction,
   UnknownClass,
@@ -50,6 +58,8 @@ struct Remedy {
   std::vector<NodeId> tensors;
   /// In place of an edit: the format in which to save the file.
   std::string_view format;
+  /// For an edit that acts on a path.
+  std::optional<std::string> path;
 };
 
 /// One place that a finding is about.
@@ -76,7 +86,7 @@ struct Finding {
 };
 
 struct CheckOptions {
-  /// False leaves out duplicate-parameters and non-finite, which read every parameter.
+  /// False leaves out duplicate-parameters, non-finite and wrong-crc, which read every parameter.
   bool readData = true;
   /// Why the usual reader cannot load the file as it is spelt, and the format that it can. Usually
   /// empty.

@@ -43,7 +43,7 @@ void reportOversized(Checkup& checkup) {
       return viewOf(checkup.graph, checkup.view(index).node).span() ==
              checkup.graph.storage(storage)->count;
     });
-    if (!isSpanned) finding.remedy = Remedy{"compact"};
+    if (!isSpanned || checkup.graph.isPython()) finding.remedy = Remedy{"compact"};
   }
   if (buffers.empty()) return;
   Finding& finding = checkup.add(FindingKind::OversizedStorage, Severity::Info, inBuffers);

@@ -87,9 +87,10 @@ void reportFlattened(Checkup& checkup, const std::vector<Tie>& ties) {
     Finding& finding = checkup.add(FindingKind::FlattenedParameters, Severity::Info, bytes);
     for (const ViewIndex index : slices) addPlace(finding, checkup.view(index).slot);
     finding.message = fmt::format(
-        "{} ({}) lie side by side in one storage, as getParameters() leaves them. That is no tie: "
+        "{} ({}) lie side by side in one storage, as {} leaves them. That is no tie: "
         "the slices do not overlap.",
-        plural(slices.size(), "parameter"), formatBytes(bytes));
+        plural(slices.size(), "parameter"), formatBytes(bytes),
+        checkup.graph.isPython() ? "flattening" : "getParameters()");
   }
 }
 

@@ -42,8 +42,10 @@ struct PythonFile {
   std::vector<Checksum> checksums;
   std::vector<ShardFlaw> shardFlaws;
 
-  /// No edit has changed the graph. The next two hold only as long as that is so.
+  /// No edit has changed the graph. The next three hold only as long as that is so.
   bool isAsRead = true;
+  /// Another program has zipped it again, and compressed its tensors.
+  bool isDeflated = false;
   /// What `weights_only` refuses in the spelling of the file, as phrases.
   std::vector<std::string> refusedSpellings;
   /// What the file would call or import without keeping the result.

@@ -111,6 +111,8 @@ struct Verification {
   size_t tiesAfter = 0;
   /// Some model did not run as a whole, so the outputs are those of its parts.
   bool onlyParts = false;
+  /// The files are PyTorch's, which hold no model that could be run.
+  bool isOnlyStored = false;
 
   /// The GPU if anything ran there, or else "cpu". Empty if nothing ran.
   std::string device;

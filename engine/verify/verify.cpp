@@ -8,6 +8,7 @@
 #include "engine/graph/path.h"
 #include "engine/verify/compare/walk.h"
 #include "engine/verify/runs/parts.h"
+#include "engine/verify/python/verify.h"
 
 namespace wick {
 namespace {
@@ -173,6 +174,9 @@ Verification finish(Comparison& c, const RootPairs& roots, bool withRest) {
 
 Verification verifyFiles(const Inventory& before, const Inventory& after,
                          const VerifyOptions& options, const Progress& progress) {
+  if (before.graph().dialect() != after.graph().dialect())
+    throw RequestError("one file is Torch7's and the other is PyTorch's, so they cannot be compared");
+  if (before.graph().isPython()) return verifyPythonFiles(before, after, options, progress);
   Comparison comparison{before, after, progress, options};
   if (options.run.module)
     return finish(comparison, pairChosen(comparison, *options.run.module), false);
@@ -182,6 +186,7 @@ Verification verifyFiles(const Inventory& before, const Inventory& after,
 Verification verifyEdited(const Inventory& before, const Inventory& after,
                           const VerifyOptions& options, const Progress& progress,
                           const std::vector<NodeId>& origins) {
+  if (before.graph().isPython()) return verifyPythonEdit(before, after.graph(), after, options, progress);
   Comparison comparison{before, after, progress, options, true, origins};
   return finish(comparison, pairByOrigin(comparison), true);
 }

@@ -14,6 +14,8 @@
 #include "io/export/safetensors/safetensors.h"
 #include "io/file/atomic_file.h"
 #include "io/file/library_error.h"
+#include "engine/model/python/loading.h"
+#include "io/export/pt/pt.h"
 
 namespace wick {
 namespace {
@@ -24,6 +26,7 @@ constexpr std::array rows{
               .extension = ".safetensors",
               .title = "safetensors",
               .purpose = "The weights under PyTorch's names, for load_state_dict.",
+              .holdsBFloat16 = true,
               .write = exportSafetensors},
     ExportRow{.format = ExportFormat::Hdf5,
               .name = "hdf5",
@@ -41,6 +44,13 @@ constexpr std::array rows{
               .traces = true,
               .holdsHalf = false,
               .write = exportOnnx},
+    ExportRow{.format = ExportFormat::StateDict,
+              .name = "pth",
+              .extension = ".pt",
+              .title = "PyTorch state_dict",
+              .purpose = "The weights with their ties, for torch.load with weights_only.",
+              .holdsBFloat16 = true,
+              .write = exportStateDict},
 };
 
 void checkSettings(const ExportRequest& request) {
@@ -53,8 +63,8 @@ void checkSettings(const ExportRequest& request) {
   if (request.compression < 0 || request.compression > highestLevel) {
     throw RequestError("--compress takes a level from 0 to 9");
   }
-  if (request.type && !isFloating(*request.type)) {
-    throw RequestError("--type takes half, float or double");
+  if (request.type && !isCastable(*request.type)) {
+    throw RequestError("--type takes half, bfloat16, float or double");
   }
   if (request.input && request.shape) throw RequestError("pass --input or --shape, not both");
   refuseIf(!row.compresses && request.compression > 0, "--compress");
@@ -66,6 +76,7 @@ void checkSettings(const ExportRequest& request) {
     refuseIf(request.fixedShapes, "--fixed-shapes");
   }
   refuseIf(!row.holdsHalf && request.type == Scalar::Half, "--type half");
+  refuseIf(!row.holdsBFloat16 && request.type == Scalar::BFloat16, "--type bfloat16");
 }
 
 std::string describePorts(std::string_view kind, const std::vector<ExportedPort>& ports) {
@@ -104,6 +115,7 @@ bool canExportToOnnx(std::string_view classId) {
 ExportReport exportFile(const Inventory& inventory, const ExportRequest& request,
                         const Progress& progress) {
   checkSettings(request);
+  if (rowOf(request.format).traces) refusePython(inventory.graph(), "exported to ONNX");
   AtomicFile file(request.target, {.replace = true, .named = rowOf(request.format).needsPath});
   ExportReport report;
   try {

@@ -23,6 +23,7 @@ struct ExportRow {
   bool traces = false;
   bool compresses = false;
   bool holdsHalf = true;
+  bool holdsBFloat16 = false;
   /// Its writer opens the temporary file by name.
   bool needsPath = false;
   /// Writes to `file` and checks what it wrote. The caller commits.

@@ -14,6 +14,27 @@ TensorType halfTypeFor(const Inventory& inventory) {
   return {Scalar::Half, onGpu ? Residence::Cuda : Residence::Host};
 }
 
+Savings forecastPythonSavings(const Checkpoint& checkpoint, uint64_t fileBytes, const Progress& progress) {
+  const std::array<Edit, 3> ownEdits{{{EditKind::DropOptimizer}, {EditKind::Compact}, {.kind = EditKind::Type, .type = {Scalar::Half}}}};
+  Savings forecast;
+  std::vector<Edit> taken;
+  for (size_t i = 0; i < forecast.size(); ++i) {
+    forecast[i].fileBytes = fileBytes;
+    std::vector<Edit> edits = taken;
+    edits.push_back(ownEdits[i]);
+    try {
+      edits = inCanonicalOrder(std::move(edits));
+      const uint64_t bytes = tryEdits(checkpoint, edits, progress).fileBytes.value_or(fileBytes);
+      if (bytes >= fileBytes) continue;
+      forecast[i] = {edits, fileBytes = bytes};
+      taken = std::move(edits);
+    } catch (const RequestError& error) {
+      forecast[i].refusal = error.what();
+    }
+  }
+  return forecast;
+}
+
 }  // namespace
 
 EditTrial tryEdits(const Checkpoint& checkpoint, const std::vector<Edit>& edits,
@@ -25,6 +46,7 @@ EditTrial tryEdits(const Checkpoint& checkpoint, const std::vector<Edit>& edits,
 
 Savings forecastSavings(const Checkpoint& checkpoint, uint64_t fileBytes,
                         const Progress& progress) {
+  if (checkpoint.graph().isPython()) return forecastPythonSavings(checkpoint, fileBytes, progress);
   const Inventory& inventory = checkpoint.inventory();
   const std::array<Edit, 3> ownEdits{{{EditKind::ClearState},
                                       {EditKind::StripGradients},

@@ -27,7 +27,8 @@ struct SavingStep {
   std::string refusal;
 };
 
-/// Cleared, without gradients, and in half precision.
+/// Cleared, without gradients, and in half precision. For a PyTorch file: without the optimiser,
+/// compacted, and in half precision.
 using Savings = std::array<SavingStep, 3>;
 
 /// Tries the edits and measures the results, so the sizes are exact. `fileBytes` is the present

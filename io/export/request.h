@@ -10,7 +10,7 @@
 
 namespace wick {
 
-enum class ExportFormat : uint8_t { Hdf5, Safetensors, Onnx };
+enum class ExportFormat : uint8_t { Hdf5, Safetensors, Onnx, StateDict };
 
 struct ExportRequest {
   /// Replaced if it exists: the caller asks first.
@@ -18,7 +18,7 @@ struct ExportRequest {
   ExportFormat format = ExportFormat::Safetensors;
   /// The path of one module. Without it: the whole file, or for ONNX its only model.
   std::optional<std::string> module;
-  /// Half, Float or Double, for all floating-point tensors. Without it, weights keep their type
+  /// Half, BFloat16, Float or Double, for all floating-point tensors. Without it, weights keep their type
   /// and ONNX gets Float. ONNX has no Half.
   std::optional<Scalar> type;
 

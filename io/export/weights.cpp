@@ -12,6 +12,7 @@
 #include "engine/graph/elements.h"
 #include "engine/model/ties.h"
 #include "io/file/library_error.h"
+#include "engine/base/text.h"
 
 namespace wick {
 namespace {
@@ -67,19 +68,19 @@ void findWeightTies(const Inventory& inventory, Weights& weights) {
 }
 
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
-                           const std::function<void(const Weights&)>& write,
+                           const std::function<void(Weights&)>& write,
                            const Progress& progress) {
-  Weights weights = collectWeights(inventory, request, progress);
-  if (weights.tensors.empty() && weights.modules.empty()) {
+  Weights weights = inventory.graph().isPython() ? collectPythonWeights(inventory, request) : collectWeights(inventory, request, progress);
+  if (weights.tensors.empty() && weights.modules.empty() && weights.others.empty()) {
     throw RequestError("there is nothing to export: the file has no modules and no tensors");
   }
-  if (weights.tensors.empty()) weights.notes.emplace_back("There are no parameters and no state.");
+  if (weights.tensors.empty() && weights.others.empty()) weights.notes.emplace_back("There are no parameters and no state.");
   if (request.input || request.shape) {
     weights.notes.emplace_back("Only ONNX needs an example input, so it was not used.");
   }
   for (const Weight& weight : weights.tensors) checkRange(weights.graph, weight, progress);
   write(weights);
-  return {.tensors = weights.tensors.size(),
+  return {.tensors = weights.tensors.size() + weights.others.size(),
           .ties = weights.ties.size(),
           .notes = std::move(weights.notes)};
 }
@@ -95,13 +96,14 @@ std::string tiesAsJson(const Weights& weights) {
     }
     ties.push_back({{"names", names}, {"identical", identical}});
   }
-  return ties.dump();
+  return ties.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 void checkRange(const Graph& graph, const Weight& weight, const Progress& progress) {
-  if (widthOf(weight.scalar) >= widthOf(weight.view.type.scalar)) return;
+  const Scalar stored = weight.view.type.scalar;
+  if (!isCastable(stored) || weight.scalar == stored || widthOf(weight.scalar) > widthOf(stored)) return;
   // The least magnitudes that round to infinity.
-  const double limit = weight.scalar == Scalar::Half ? 65520 : 0x1.ffffffp127;
+  const double limit = weight.scalar == Scalar::Half ? 65520 : weight.scalar == Scalar::BFloat16 ? 0x1.ffp127 : 0x1.ffffffp127;
   streamElements(graph, weight.view, Scalar::Double, [&](std::span<const std::byte> block) {
     progress.throwIfCancelled();
     for (size_t at = 0; at < block.size(); at += sizeof(double)) {
@@ -110,7 +112,7 @@ void checkRange(const Graph& graph, const Weight& weight, const Progress& progre
       if (std::abs(value) < limit || !std::isfinite(value)) continue;
       throw RequestError(
           fmt::format("{} holds {:g}, which is too large for {}: choose a wider --type",
-                      weight.name, value, nameOf(weight.scalar)));
+                      printable(weight.name), value, nameOf(weight.scalar)));
     }
   });
 }

@@ -38,6 +38,10 @@ struct Weights {
   /// Parents come before their children. A module that is used twice has two names.
   std::vector<NamedModule> modules;
   std::vector<Weight> tensors;
+  /// PyTorch's values that are more than a tensor, such as sparse ones, which only a state_dict holds.
+  std::vector<std::pair<std::string, Value>> others;
+  /// The `_metadata` of the state_dict that is exported whole, or nil.
+  Value metadata;
   /// Positions in `tensors` of those that shared memory: at least two each, ascending.
   std::vector<std::vector<size_t>> ties;
   /// As in ExportReport.
@@ -50,9 +54,12 @@ struct Weights {
 Weights collectWeights(const Inventory& inventory, const ExportRequest& request,
                        const Progress& progress = {});
 
+/// The same for a PyTorch file, whose keys stay as they are.
+Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& request);
+
 /// Collects and checks the weights, and reports on them once `write` has written them.
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
-                           const std::function<void(const Weights&)>& write,
+                           const std::function<void(Weights&)>& write,
                            const Progress& progress);
 
 /// Fills in `original` and `ties`.

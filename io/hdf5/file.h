@@ -32,6 +32,11 @@ struct Dataset {
   bool operator==(const Dataset&) const = default;
 };
 
+/// Whether a dataset can have this type, as h5py would write it.
+inline bool holds(Scalar scalar) {
+  return scalar <= Scalar::ComplexDouble && scalar != Scalar::BFloat16 && scalar != Scalar::ComplexHalf;
+}
+
 /// Fills or takes the row-major elements from `first` on, a megabyte or so at a time.
 using BlockHandler = std::function<void(int64_t first, std::span<std::byte> block)>;
 
@@ -61,8 +66,10 @@ public:
   virtual bool hasDataset(const std::string& path) = 0;
   /// Unsigned types that Torch7 lacks count as Long. Throws RequestError for other than numbers.
   virtual Dataset describe(const std::string& path) = 0;
-  /// In the type that `describe` gives.
-  virtual void read(const std::string& path, const BlockHandler& take) = 0;
+  /// Whether a dataset has exactly the type and the shape that addDataset would give it.
+  virtual bool isStoredAs(const std::string& path, const Dataset& dataset) = 0;
+  /// `dataset` is what `describe` gives, or what `isStoredAs` accepts.
+  virtual void read(const std::string& path, const Dataset& dataset, const BlockHandler& take) = 0;
 };
 
 enum class Access : uint8_t { Read, Create };

@@ -152,6 +152,22 @@ bool isOptimizer(const Graph& graph, NodeId id) {
   return groups && groups->isSequence() && graph.field(id, "state").isNode();
 }
 
+bool holdsOnlyOptimizers(const Graph& graph, NodeId id) {
+  const std::span<const Entry> entries = entriesOf(graph, Value::node(id));
+  const auto holdsOne = [&](const Entry& entry) { return isOptimizer(graph, entry.value.id()); };
+  return isOptimizer(graph, id) || (!entries.empty() && std::ranges::all_of(entries, holdsOne));
+}
+
+NodeId metadataTableOf(const Graph& graph, NodeId stateDict) {
+  const Object* object = graph.object(stateDict);
+  const NodeId state = object ? object->extra[stateSlot].id() : noNode;
+  for (const char* name : {"_metadata", "__metadata__"}) {
+    const NodeId dict = graph.field(state, name).id();
+    if (dictOf(graph, dict)) return graph.fieldsOf(dict);
+  }
+  return noNode;
+}
+
 bool namesState(std::string_view key) {
   constexpr std::string_view names[]{"inv_freq", "masked_bias", "mask", "position_ids"};
   const std::string_view last = lastPartOf(key);

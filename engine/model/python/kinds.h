@@ -35,6 +35,12 @@ bool namesCount(std::string_view key);
 /// key groups, without the prefix. Throws LimitError for a module that contains itself.
 std::vector<Entry> stateDictOf(const Graph& graph, NodeId module);
 
+/// The table of what a state_dict says of itself: `_metadata`, or that of safetensors. Or noNode.
+NodeId metadataTableOf(const Graph& graph, NodeId stateDict);
+
+/// A list or a dict of nothing but optimisers, or one optimiser.
+bool holdsOnlyOptimizers(const Graph& graph, NodeId id);
+
 /// What stands before every key of a state_dict because the model was wrapped when it was saved:
 /// "module.", "_orig_mod." or several of these.
 std::string wrapperPrefixOf(const Table& dict);

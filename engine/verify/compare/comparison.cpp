@@ -43,8 +43,8 @@ void Comparison::differ(Difference::Kind kind, const View& view, const std::stri
 }
 
 void Comparison::skip(ModuleIndex module, const std::string& reason) {
-  const NodeId node = before.modules()[module].node;
-  result.notRun.push_back({node, before.pathOf(node), printable(reason)});
+  const NodeId node = module == noModule ? noNode : before.modules()[module].node;
+  result.notRun.push_back({node, node == noNode ? "" : before.pathOf(node), printable(reason)});
 }
 
 bool isSameScalar(Value a, Value b) {

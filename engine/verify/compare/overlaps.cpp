@@ -10,6 +10,7 @@
 #include "engine/graph/elements.h"
 #include "engine/model/footprints.h"
 #include "engine/verify/compare/comparison.h"
+#include "engine/model/ties.h"
 
 namespace wick {
 namespace {
@@ -68,8 +69,11 @@ bool lieAlike(const Tensor& a, const Tensor& aLeader, const Tensor& b, const Ten
   const auto stepAlike = [](const Tensor& x, const Tensor& y) {
     return x.stride == y.stride || (x.isContiguous() && y.isContiguous());
   };
-  return a.offset - aLeader.offset == b.offset - bLeader.offset && stepAlike(a, b) &&
-         stepAlike(aLeader, bLeader);
+  const auto areOne = [](const Tensor& x, const Tensor& y) {
+    return x.offset == y.offset && x.size == y.size && x.stride == y.stride;
+  };
+  return (areOne(a, aLeader) && areOne(b, bLeader)) ||
+         (a.offset - aLeader.offset == b.offset - bLeader.offset && stepAlike(a, b) && stepAlike(aLeader, bLeader));
 }
 
 /// Some of the matches, with their overlaps in both files.
@@ -164,7 +168,7 @@ void report(Comparison& c, const Overlaps& overlaps, const std::vector<bool>& un
 
 void countTies(Comparison& c) {
   const Overlaps overlaps(c, [&](const View& view) {
-    return view.role == Role::Parameter && !isInClone(c.before, view);
+    return isOfRole(c.before.graph(), view, Role::Parameter) && !isInClone(c.before, view);
   });
   std::map<size_t, bool> keptByLeader;
   std::map<size_t, bool> made;
@@ -261,7 +265,8 @@ void checkRestored(Comparison& c, const std::vector<bool>& unmirrored) {
 
 void compareOverlaps(Comparison& c) {
   const std::vector<bool> unmirrored = findUnmirrored(c.after);
-  if (c.wasAskedFor(EditKind::TieDuplicates)) {
+  const bool mayTie = c.wasAskedFor(EditKind::TieDuplicates);
+  if (mayTie && !c.before.graph().isPython()) {
     // A parameter that is tied leaves the flat storage that it was in. The report on the edit says
     // so.
     const auto isTrained = [](const View& view) {
@@ -274,7 +279,7 @@ void compareOverlaps(Comparison& c) {
            unmirrored, false);
   } else {
     report(c, Overlaps(c, [](const View& view) { return view.role != Role::Buffer; }), unmirrored,
-           false);
+           mayTie);
   }
   checkRestored(c, unmirrored);
   checkBuffers(c);

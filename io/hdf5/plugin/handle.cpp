@@ -20,6 +20,15 @@ Handle halfType() {
   return type;
 }
 
+/// As h5py writes it.
+Handle complexType(hid_t component) {
+  const size_t width = H5Tget_size(component);
+  Handle type(H5Tcreate(H5T_COMPOUND, 2 * width));
+  checked(H5Tinsert(*type, "r", 0, component));
+  checked(H5Tinsert(*type, "i", width, component));
+  return type;
+}
+
 /// A failed system call is described with a date, addresses and offsets around its message.
 std::string withoutDetails(const std::string& description) {
   constexpr std::string_view marker = "error message = '";
@@ -57,10 +66,21 @@ Handle typeOf(Scalar scalar) {
       return halfType();
     case Scalar::Float:
       return Handle(H5Tcopy(H5T_IEEE_F32LE));
-    case Scalar::Double:
-      break;
+    case Scalar::Bool:
+      return booleanType();
+    case Scalar::UInt16:
+      return Handle(H5Tcopy(H5T_STD_U16LE));
+    case Scalar::UInt32:
+      return Handle(H5Tcopy(H5T_STD_U32LE));
+    case Scalar::UInt64:
+      return Handle(H5Tcopy(H5T_STD_U64LE));
+    case Scalar::ComplexFloat:
+      return complexType(H5T_IEEE_F32LE);
+    case Scalar::ComplexDouble:
+      return complexType(H5T_IEEE_F64LE);
+    default:
+      return Handle(H5Tcopy(H5T_IEEE_F64LE));
   }
-  return Handle(H5Tcopy(H5T_IEEE_F64LE));
 }
 
 Handle booleanType() {

@@ -115,7 +115,7 @@ std::optional<ZipRecords> listZip(const Piece& archive, const Progress& progress
     require(isDeflated ? info.uncompressed_size / mostGrowth <= stored.size : info.uncompressed_size == stored.size,
             name, "claims more bytes than it can hold");
     const ZipRecord record{isDeflated ? inflater.inflated(name, stored, info.uncompressed_size) : stored, stored.size,
-                           static_cast<uint32_t>(info.crc)};
+                           static_cast<uint32_t>(info.crc), isDeflated};
     require(records.emplace(name, record).second, name, "is in the archive twice");
   }
   return records;

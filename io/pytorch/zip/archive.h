@@ -14,6 +14,7 @@ struct ZipRecord {
   Piece content;
   uint64_t storedBytes = 0;
   uint32_t crc = 0;
+  bool isDeflated = false;
 };
 
 using ZipRecords = std::map<std::string, ZipRecord, std::less<>>;

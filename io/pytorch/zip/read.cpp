@@ -136,6 +136,7 @@ Value readZip(Reading& reading, const Piece& content) {
                                                             : "holds " + formatCount(record->second.content.size)), 0);
     }
     storage.data = record->second.content.bytes;
+    if (record->second.isDeflated) reading.file.isDeflated = true;
     if (isSwapped && !storage.isUntyped) storage.data = swappedBytes(storage.data, storage.type.scalar);
     noteChecksum(reading, record->first, record->second, id);
   }
