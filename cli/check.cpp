@@ -103,7 +103,7 @@ Status check(const Arguments& arguments) {
 Command checkCommand() {
   return {"check",
           "Find lost ties, unsafe sharing, wasted bytes and bars to loading",
-          {{.names = "FILE", .help = "A Torch7 file"},
+          {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
            {.names = "--all",
             .help = "List up to 50 findings of a kind and 100 paths of each, as JSON does"},
            jsonOption()},

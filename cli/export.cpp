@@ -27,8 +27,10 @@ ExportRequest requestOf(const Arguments& arguments) {
   const std::string& target = arguments.get("--output");
   const std::optional<ExportFormat> format = exportFormatOf(target);
   if (!format) throw RequestError(target + " must end in " + listExtensions(""));
-  const std::map<std::string, Scalar> types{
-      {"half", Scalar::Half}, {"float", Scalar::Float}, {"double", Scalar::Double}};
+  const std::map<std::string, Scalar> types{{"half", Scalar::Half},
+                                            {"bfloat16", Scalar::BFloat16},
+                                            {"float", Scalar::Float},
+                                            {"double", Scalar::Double}};
   const uint64_t level = arguments.number("--compress").value_or(0);
   ExportRequest request{.target = target,
                         .format = *format,
@@ -85,18 +87,18 @@ Status exportModel(const Arguments& arguments) {
 }  // namespace
 
 Command exportCommand() {
-  const std::string weights = "HDF5 and safetensors";
+  const std::string weights = "HDF5, safetensors and .pt";
   const std::string onnx = "ONNX";
   return {
       "export",
-      "Write weights as HDF5 or safetensors, or a model as ONNX",
-      {{.names = "FILE", .help = "A Torch7 file"},
+      "Write weights as HDF5, safetensors or a state_dict, or a model as ONNX",
+      {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
        {.names = "-o,--output", .value = "OUT", .help = listExtensions("OUT"), .required = true},
        {.names = "--module", .value = "PATH", .help = "Export one module, such as protos.rnn"},
        {.names = "--type",
         .value = "TYPE",
         .help = "Convert floating-point tensors; ONNX is float by default",
-        .choices = {"half", "float", "double"}},
+        .choices = {"half", "bfloat16", "float", "double"}},
        {.names = "--force", .help = "Replace OUT if it exists"},
        jsonOption(),
        {.names = "--gradients", .help = "Export gradients too", .group = weights},

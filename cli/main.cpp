@@ -39,7 +39,7 @@ Arguments collect(const CLI::App& parser, const Command& command) {
 }
 
 Status parseAndRun(int argc, char** argv) {
-  CLI::App app("Inspect, trim, convert and verify Torch7 models.", "wick");
+  CLI::App app("Inspect, trim, convert and verify Torch7 models and PyTorch checkpoints.", "wick");
   app.set_version_flag("--version", "wick " WICK_VERSION)->description("Print the version");
   app.require_subcommand(0, 1)->footer(footer);
   const std::vector<Command> commands = allCommands();

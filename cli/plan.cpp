@@ -7,6 +7,7 @@
 #include "cli/support/terminal.h"
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/model/python/loading.h"
 #include "engine/plan/model_plan.h"
 
 namespace wick::cli {
@@ -150,6 +151,7 @@ Status plan(const Arguments& arguments) {
   const auto stepCount = static_cast<int64_t>(steps);
   const RunSettings settings = readRunSettings(arguments);
   const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  refusePython(checkpoint.graph(), "planned");
   const Inventory& inventory = checkpoint.inventory();
   const std::vector<ModelPlan> plans = planModels(inventory, settings, progress);
   if (arguments.has("--json")) {

@@ -6,6 +6,7 @@
 #include "cli/support/run_options.h"
 #include "cli/support/terminal.h"
 #include "engine/base/text.h"
+#include "engine/model/python/loading.h"
 #include "engine/run/run_model.h"
 #include "io/file/atomic_file.h"
 
@@ -31,6 +32,7 @@ Status run(const Arguments& arguments) {
   checkTarget(target, arguments.has("--force"));
   const RunSettings settings = readRunSettings(arguments);
   const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  refusePython(checkpoint.graph(), "run");
   const Inventory& inventory = checkpoint.inventory();
   const ModelRun result =
       runModel(inventory, settings, progress, arguments.number("--repeat").value_or(0));

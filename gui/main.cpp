@@ -66,13 +66,14 @@ int main(int argc, char** argv) {
   QApplication::setDesktopFileName("wick");
 
   QCommandLineParser parser;
-  parser.setApplicationDescription("Inspect, trim and convert Torch7 models in a window.");
+  parser.setApplicationDescription(
+      "Inspect, trim and convert Torch7 and PyTorch models in a window.");
   const QCommandLineOption help({"h", "help"}, "Show this help.");
   const QCommandLineOption version("version", "Show the version.");
   const QCommandLineOption screenshot(
       "screenshot", "Save a picture of the window and exit. Needs no display.", "OUT.png");
   parser.addOptions({help, version, screenshot});
-  parser.addPositionalArgument("FILE", "Torch7 files to open, each in a tab.", "[FILE...]");
+  parser.addPositionalArgument("FILE", "Files to open, each in a tab.", "[FILE...]");
   if (!parser.parse(QApplication::arguments())) return fail(parser.errorText());
   if (parser.isSet(help)) parser.showHelp();
   if (parser.isSet(version)) parser.showVersion();

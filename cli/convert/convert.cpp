@@ -14,9 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view indexEnding = ".index.json";
+
 /// What is asked of every file.
 struct Request {
+  /// For a Torch7 file, and for one of PyTorch's.
   std::vector<Edit> edits;
+  std::vector<Edit> pythonEdits;
   std::optional<std::string> format;
   bool dryRun = false;
   bool json = false;
@@ -48,8 +52,15 @@ void makeFolder(const fs::path& folder) {
 void convertFile(const Request& request, Outcome& outcome) {
   const Progress& progress = terminalProgress();
   if (!request.dryRun) checkTarget(outcome.transfer, request);
+  const Checkpoint opened = openCheckpoint(outcome.transfer.source.string());
+  if (request.intoFolder && !outcome.transfer.target.empty() &&
+      opened.file().path.string().ends_with(indexEnding)) {
+    // The shards become one file, under the name that it would have had.
+    const std::string index = opened.file().path.filename();
+    outcome.transfer.target.replace_filename(index.substr(0, index.size() - indexEnding.size()));
+  }
   const EditedCheckpoint edited =
-      openCheckpoint(outcome.transfer.source.string()).edit(request.edits, progress);
+      opened.edit(opened.graph().isPython() ? request.pythonEdits : request.edits, progress);
   const Checkpoint result =
       request.format ? edited.checkpoint.inFormat(*request.format) : edited.checkpoint;
   SaveOptions save = request.save;
@@ -61,6 +72,11 @@ void convertFile(const Request& request, Outcome& outcome) {
                     .notes = edited.notes,
                     .left = edited.left,
                     .report = result.report(progress)};
+  if (!request.format && result.format().name() != result.file().format->name()) {
+    forecast.changed = true;
+    forecast.notes.push_back(fmt::format("Wick reads {} and writes it as one {} file.",
+                                         result.file().format->name(), result.format().name()));
+  }
   if (request.dryRun || !result.format().isText())
     forecast.bytesAfter = result.predictBytes(progress);
   if (!request.json && !request.intoFolder) printForecast(forecast);
@@ -128,7 +144,8 @@ Status convert(const Arguments& arguments, const std::vector<EditKind>& implied)
     throw RequestError(fmt::format("several files need a folder to go to: -o {}/", output));
   }
   const Request request{
-      .edits = readEdits(arguments, implied),
+      .edits = readEdits(arguments, implied, Dialect::Lua),
+      .pythonEdits = readEdits(arguments, implied, Dialect::Python),
       .format = arguments.find("--format"),
       .dryRun = arguments.has("--dry-run"),
       .json = arguments.has("--json"),
@@ -144,7 +161,9 @@ std::vector<Option> convertOptions() {
   std::vector<std::string> formats;
   for (const FormatPtr& format : allFormats()) formats.emplace_back(format->name());
   std::vector<Option> options{
-      {.names = "FILE", .help = "One or more Torch7 files", .repeats = true},
+      {.names = "FILE",
+       .help = "One or more Torch7, PyTorch or safetensors files",
+       .repeats = true},
       {"-o,--output", "OUT", "The file to write, or a folder: DIR/"},
       {"--format", "FORMAT", fmt::format("{}; by default that of FILE", fmt::join(formats, ", ")),
        formats},

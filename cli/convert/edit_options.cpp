@@ -31,7 +31,7 @@ void refuseContradictions(const Arguments& arguments) {
 void foldTypeIntoCpu(std::vector<Edit>& edits) {
   const auto cpu = std::ranges::find(edits, EditKind::Cpu, &Edit::kind);
   const auto type = std::ranges::find(edits, EditKind::Type, &Edit::kind);
-  if (cpu == edits.end() || type == edits.end()) return;
+  if (cpu == edits.end() || type == edits.end() || !rowOf(*type).run) return;
   cpu->type = type->type;
   edits.erase(type);
 }
@@ -57,6 +57,12 @@ std::vector<Edit> limitTo(const std::vector<std::string>& subtrees,
 
 std::string flagsFor(const Edit& edit) {
   const EditRow& row = rowOf(edit);
+  if (edit.path) {
+    // Quoted for a shell, since the path is text from a file.
+    std::string quoted;
+    for (const char c : *edit.path) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return fmt::format("{} '{}'", flagOf(row), quoted);
+  }
   return row.choice.empty() ? flagOf(row) : fmt::format("{} {}", flagOf(row), row.choice);
 }
 
@@ -83,7 +89,8 @@ std::vector<Option> editOptions() {
   return options;
 }
 
-std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKind>& implied) {
+std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKind>& implied,
+                            Dialect dialect) {
   refuseContradictions(arguments);
   std::vector<Edit> edits;
   for (const EditRow& row : allEdits()) {
@@ -91,12 +98,13 @@ std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKi
       for (const std::string& path : arguments.all(flagOf(row)))
         edits.emplace_back(row.edit).path = path;
     } else if (row.choice.empty()
-                   ? arguments.has(flagOf(row)) || std::ranges::count(implied, row.edit.kind) > 0
+                   ? arguments.has(flagOf(row)) ||
+                         (row.stepFor(dialect) && std::ranges::count(implied, row.edit.kind) > 0)
                    : arguments.find(flagOf(row)) == row.choice) {
       edits.push_back(row.edit);
     }
   }
-  foldTypeIntoCpu(edits);
+  if (dialect == Dialect::Lua) foldTypeIntoCpu(edits);
   return inCanonicalOrder(limitTo(arguments.all("--within"), edits));
 }
 

@@ -13,6 +13,7 @@ std::vector<Option> editOptions();
 
 /// The edits that were asked for and those `implied` by the command, in the order in which they
 /// run. Throws RequestError if two options contradict each other.
-std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKind>& implied);
+std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKind>& implied,
+                            Dialect dialect);
 
 }  // namespace wick::cli

@@ -30,8 +30,8 @@ Inspection::Inspection(Checkpoint opened, const Progress& progress)
 
 Command inspectCommand() {
   return {"inspect",
-          "Show the module tree, the bytes by role, the sharing and the Lua packages needed",
-          {{.names = "FILE", .help = "A Torch7 file"},
+          "Show the module tree, the bytes by role, the sharing and the packages needed",
+          {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
            {.names = "--depth", .value = "N", .help = "List modules only N levels below the top"},
            jsonOption()},
           inspect};

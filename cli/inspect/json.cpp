@@ -3,6 +3,7 @@
 #include "cli/inspect/inspection.h"
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
+#include "engine/views/names.h"
 
 namespace wick::cli {
 namespace {
@@ -15,7 +16,7 @@ Json moduleJson(const Inspection& inspection, ModuleIndex index) {
     own += inspection.accounting.ofView(inventory.indexOf(view)).total();
   }
   return {{"path", inventory.pathOf(module.node)},
-          {"class", printable(inventory.graph().className(module.node))},
+          {"class", printable(inventory.classNameOf(index))},
           {"bytes", inspection.accounting.ofModule(index).total()},
           {"own_bytes", own},
           {"viewed_bytes", inspection.accounting.viewedBy(index)},
@@ -35,14 +36,17 @@ Json storageJson(const Inventory& inventory, size_t position) {
     views.push_back({{"path", inventory.pathOf(view.slot)},
                      {"role", nameOf(view.role)},
                      {"offset", tensor.offset},
-                     {"size", tensor.size},
-                     {"stride", tensor.stride}});
+                     {"size", tensor.shape()},
+                     {"stride", tensor.marks.isScalar ? Shape() : tensor.stride}});
   }
   const Storage& storage = *inventory.graph().storage(id);
-  return {{"id", position},
-          {"type", storage.type.storageClass()},
-          {"bytes", storage.bytes()},
-          {"views", std::move(views)}};
+  Json json{{"id", position}, {"type", storageClassOf(storage)}, {"bytes", storage.bytes()}};
+  if (inventory.graph().isPython()) {
+    json["dtype"] = dtypeOf(storage.type.scalar);
+    json["device"] = storage.location.isNil() ? Json() : Json(printable(storage.location.text()));
+  }
+  json["views"] = std::move(views);
+  return json;
 }
 
 Json tieJson(const Inventory& inventory, const Tie& tie) {
@@ -71,8 +75,10 @@ std::vector<Mention> linksOutsideClones(const Inventory& inventory) {
 void printInspectionJson(const Inspection& inspection, uint64_t depth) {
   const Inventory& inventory = inspection.inventory;
   Json roles;
-  for (const Role role : allRoles)
-    roles[std::string(nameOf(role))] = inspection.accounting.file()[role];
+  for (const Role role : allRoles) {
+    if (role != Role::Optimizer || inventory.graph().isPython())
+      roles[std::string(nameOf(role))] = inspection.accounting.file()[role];
+  }
   std::vector<ModuleIndex> listed;
   for (ModuleIndex module = 0; module < inventory.modules().size(); ++module) {
     if (inventory.modules()[module].depth <= depth) listed.push_back(module);

@@ -9,6 +9,7 @@
 #include "cli/support/terminal.h"
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/model/python/loading.h"
 
 namespace wick::cli {
 namespace {
@@ -30,7 +31,7 @@ void printOtherValues(const Inspection& inspection) {
   const Inventory& inventory = inspection.inventory;
   const Graph& graph = inventory.graph();
   const NodeId root = graph.roots.size() == 1 ? graph.roots[0].id() : noNode;
-  if (inventory.moduleAt(root) != noModule) return;
+  if (inventory.moduleAt(root) != noModule || (graph.isPython() && graph.tensor(root))) return;
   const NodeId holder = graph.fieldsOf(root);
   std::vector<Cells> rows;
   size_t count = 0;
@@ -56,6 +57,7 @@ void printRoles(const Inspection& inspection) {
   std::vector<Cells> rows;
   rows.reserve(allRoles.size() + 2);
   for (const Role role : allRoles) {
+    if (!hasRole(inspection.inventory.graph().dialect(), role)) continue;
     rows.push_back(
         shareRow(nameOf(role), static_cast<int64_t>(inspection.accounting.file()[role]), whole));
   }
@@ -63,7 +65,9 @@ void printRoles(const Inspection& inspection) {
   rows.push_back(
       shareRow(isText ? "structure and text" : "structure", inspection.structureBytes(), whole));
   rows.push_back({"file", formatBytes(whole), formatCount(whole)});
-  printHeading("Bytes by role");
+  printHeading(inspection.inventory.graph().isPython()
+                   ? "Bytes by role, inferred from names and shapes"
+                   : "Bytes by role");
   printColumns(rows, "lrrrl", "  ");
 }
 
@@ -107,8 +111,18 @@ void printTies(const Inspection& inspection) {
   if (inspection.ties.size() > mostListed) {
     rows.push_back({"", fmt::format("and {} more", inspection.ties.size() - mostListed)});
   }
-  printHeading("Tied parameters");
+  printHeading(inventory.graph().isPython() ? "Tied tensors" : "Tied parameters");
   printColumns(rows, "rl", "  ");
+}
+
+void printPythonFacts(const Inventory& inventory) {
+  if (!inventory.packages().empty())
+    printLine(printable(
+        fmt::format("Needs the Python packages: {}", fmt::join(inventory.packages(), ", "))));
+  if (inventory.graph().python->kind != PythonFile::Kind::Pickle) return;
+  printLine(loadsWithWeightsOnly(inventory)
+                ? "Loads with weights_only=True"
+                : "Loads only with weights_only=False: wick check says why");
 }
 
 void printFacts(const Inspection& inspection) {
@@ -117,6 +131,7 @@ void printFacts(const Inspection& inspection) {
                            formatBytes(inspection.file.bytes), inspection.file.format->name(),
                            plural(inventory.modules().size(), "module"),
                            plural(inventory.storages().size(), "storage")));
+  if (inventory.graph().isPython()) return printPythonFacts(inventory);
   printLine(inventory.packages().empty()
                 ? "Needs no Lua package but torch"
                 : fmt::format("Needs the Lua packages: {}", fmt::join(inventory.packages(), ", ")));

@@ -10,6 +10,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
+#include "engine/views/names.h"
 #include "engine/views/outline.h"
 
 namespace wick::cli {
@@ -17,7 +18,8 @@ namespace {
 
 /// Deeper levels are summed up in their ancestor's row: indentation would grow without bound.
 constexpr uint64_t deepest = 64;
-/// A field with more buffers than this, such as one per time step, gets one row.
+/// A field with more buffers than this, such as one per time step, gets one row. So does an
+/// optimiser.
 constexpr size_t mostBuffersInField = 3;
 /// Of one module, or of the file outside all modules.
 constexpr size_t mostTensorRows = 200;
@@ -81,9 +83,11 @@ private:
       name = fmt::format("({})", name.substr(8, name.size() - 9));
     }
     const std::string settings = describeSettings(graph, module.node);
-    name = fmt::format("{}{}{}{}{}", indent(level), name, name.empty() ? "" : " ",
-                       printable(graph.className(module.node)),
-                       settings.empty() ? "" : "(" + settings + ")");
+    const std::string className = printable(inventory_.classNameOf(row.subject));
+    name =
+        fmt::format("{}{}{}{}{}", indent(level), name, name.empty() || className.empty() ? "" : " ",
+                    graph.isPython() ? shortClassName(inventory_, row.subject) : className,
+                    settings.empty() ? "" : "(" + settings + ")");
     if (row.kind == Row::Kind::Link) {
       rows_.push_back(
           {name, "", "link", "", "", "-> " + displayPath(inventory_.pathOf(module.node))});
@@ -104,12 +108,13 @@ private:
   void addTensors(Views rest, size_t level) {
     for (size_t rows = 0; !rest.empty() && rows < mostTensorRows; ++rows) {
       const std::string field = fieldOf(*rest.front());
+      const Role role = rest.front()->role == Role::Optimizer ? Role::Optimizer : Role::Buffer;
       const auto other = std::find_if(rest.begin(), rest.end(), [&](const View* view) {
-        return view->role != Role::Buffer || fieldOf(*view) != field;
+        return view->role != role || fieldOf(*view) != field;
       });
       const size_t buffers = other - rest.begin();
       if (buffers > mostBuffersInField) {
-        addGroup(indent(level) + field, rest.first(buffers), nameOf(Role::Buffer));
+        addGroup(indent(level) + field, rest.first(buffers), nameOf(role));
         rest = rest.subspan(buffers);
       } else {
         addView(*rest.front(), level);
@@ -121,7 +126,7 @@ private:
 
   std::string fieldOf(const View& view) const {
     const std::string path = inventory_.pathWithin(view.module, view.slot);
-    return path.substr(0, path.find_first_of(".[", 1));
+    return path.substr(0, path.find_first_of(".[", path.starts_with("[\"") ? path.find(']') : 1));
   }
 
   void addGroup(const std::string& name, Views views, std::string_view role) {
@@ -141,10 +146,12 @@ private:
     const Graph& graph = inventory_.graph();
     const Tensor tensor = viewOf(graph, view.node);
     const uint64_t storageBytes = graph.storage(view.storage)->bytes();
-    rows_.push_back({indent(level) + displayPath(inventory_.pathWithin(view.module, view.slot)),
-                     tensor.size.empty() ? "empty" : formatShape(tensor.size),
-                     std::string(nameOf(view.role)), formatBytes(tensor.viewedBytes()),
-                     formatBytes(storageBytes), sharing(view)});
+    rows_.push_back(
+        {indent(level) + displayPath(inventory_.pathWithin(view.module, view.slot)),
+         describeShape(tensor) +
+             (graph.isPython() ? " " + shortTypeName(graph, *graph.storage(view.storage)) : ""),
+         std::string(nameOf(view.role)), formatBytes(tensor.viewedBytes()),
+         formatBytes(storageBytes), sharing(view)});
   }
 
   /// Rows with the same number share a storage.

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "engine/base/text.h"
 #include "engine/catalog/catalog.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
-#include "engine/base/text.h"
 
 namespace wick {
 namespace {
@@ -89,7 +89,8 @@ std::string describeAttributes(const Graph& graph, NodeId module) {
   if (!attributes || attributes->kind != Table::Kind::Attributes) return "";
   std::vector<std::string> shown;
   for (const auto& [key, value] : attributes->entries) {
-    if (key.text().starts_with('_') || key.text() == "training" || shown.size() == mostShown) continue;
+    if (key.text().starts_with('_') || key.text() == "training" || shown.size() == mostShown)
+      continue;
     const Table* tuple = graph.table(value.id());
     Shape sizes;
     if (tuple && tuple->kind == Table::Kind::Tuple && tuple->entries.size() <= mostShown) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "engine/edits/editor.h"
+#include "engine/edits/python/steps.h"
 #include "engine/edits/table.h"
 #include "engine/graph/path.h"
-#include "engine/edits/python/steps.h"
 #include "engine/graph/python.h"
 
 namespace wick {
@@ -33,7 +33,9 @@ std::optional<Target> targetOf(const Graph& graph, const Edit& edit) {
 
 void refuseUnless(const Graph& graph, const Edit& edit) {
   if (graph.isPython() && graph.python->kind == PythonFile::Kind::TorchScript) {
-    throw RequestError("TorchScript cannot be edited, since its code relies on its values: export its weights instead");
+    throw RequestError(
+        "TorchScript cannot be edited, since its code relies on its values: export its weights "
+        "instead");
   }
   if (rowOf(edit).stepFor(graph.dialect())) return;
   throw RequestError(fmt::format("\"{}\" does not apply to {}", rowOf(edit).title,

@@ -62,7 +62,8 @@ struct Edit {
 /// For menus and history: "Clear state", "Convert to half in modules[2]", "Drop optimState".
 std::string titleOf(const Edit& edit);
 
-/// "float", "double", "half", "bfloat16", "cuda", "cuda-half": the types that a file can be cast to.
+/// "float", "double", "half", "bfloat16", "cuda", "cuda-half": the types that a file can be cast
+/// to.
 std::optional<TensorType> parseCastType(std::string_view name);
 std::string nameOfCastType(TensorType type);
 

@@ -166,7 +166,8 @@ std::vector<std::pair<std::string, CastLoss>> castLosses(const Graph& before,
     const bool mayVanish = view.role == Role::Optimizer && tensor->type.scalar == Scalar::Half;
     if (!mayVanish && view.role != Role::Other) continue;
     const Tensor* source = sourceOf(before, after.graph(), view);
-    if (!source || source->type.scalar == tensor->type.scalar || widthOf(source->type.scalar) < widthOf(tensor->type.scalar) ||
+    if (!source || source->type.scalar == tensor->type.scalar ||
+        widthOf(source->type.scalar) < widthOf(tensor->type.scalar) ||
         (!mayVanish && !isBesideWeights(after, view))) {
       continue;
     }

@@ -19,7 +19,8 @@ public:
   /// For a module, a table or another object.
   bool holds(NodeId node) const { return !root_ || (node < nodes_.size() && nodes_[node]); }
   bool holds(const View& view) const {
-    return holds(view.slot.holder) || view.node == root_ || (view.module < groups_.size() && groups_[view.module]);
+    return holds(view.slot.holder) || view.node == root_ ||
+           (view.module < groups_.size() && groups_[view.module]);
   }
 
 private:

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/edits/steps.h"
 #include "engine/edits/python/steps.h"
+#include "engine/edits/steps.h"
 
 namespace wick {
 

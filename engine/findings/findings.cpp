@@ -42,7 +42,10 @@ Finding sumUp(Findings::const_iterator begin, Findings::const_iterator end) {
 }  // namespace
 
 std::string_view nameOf(FindingKind kind) {
-  constexpr std::string_view names[]{"wrong-crc", "missing-shard", "calls-on-load", "unsafe-shared-buffer",
+  constexpr std::string_view names[]{"wrong-crc",
+                                     "missing-shard",
+                                     "calls-on-load",
+                                     "unsafe-shared-buffer",
                                      "overwritten-buffer",
                                      "broken-field",
                                      "cudnn-refuses",
@@ -51,10 +54,15 @@ std::string_view nameOf(FindingKind kind) {
                                      "duplicate-parameters",
                                      "mixed-types",
                                      "needs-gpu",
-                                     "not-weights-only", "key-prefix", "stale-shard", "unusual-format",
+                                     "not-weights-only",
+                                     "key-prefix",
+                                     "stale-shard",
+                                     "unusual-format",
                                      "buffer-aliases-parameter",
                                      "oversized-storage",
-                                     "optimizer-state", "ema-copy", "step-clones",
+                                     "optimizer-state",
+                                     "ema-copy",
+                                     "step-clones",
                                      "saved-function",
                                      "unknown-class",
                                      "tied-parameters",
@@ -88,7 +96,8 @@ std::vector<Finding> collectFindings(const Inventory& inventory, const CheckOpti
   Checkup checkup(inventory, progress);
   std::vector checks{checkBreaches,      checkTies,    checkStorages, checkClones,
                      checkSharedBuffers, checkLoading, checkTypes};
-  if (inventory.graph().isPython()) checks = {checkTies, checkStorages, checkPythonLoading, checkPythonContent};
+  if (inventory.graph().isPython())
+    checks = {checkTies, checkStorages, checkPythonLoading, checkPythonContent};
   if (options.readData) checks.insert(checks.end(), {checkDuplicates, checkValues, checkChecksums});
   for (size_t i = 0; i < checks.size(); ++i) {
     progress.report("Checking", i, checks.size());

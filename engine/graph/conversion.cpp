@@ -133,8 +133,7 @@ WICK_WIDE_VECTORS void roundToBFloat16(const void* source, void* target, size_t 
 
 /// By the bits, so that no element is converted: all ones in the exponent is not finite.
 template <typename Bits>
-void countByBits(const void* source, size_t count, Bits exponent,
-                                   NonFinite& found) {
+void countByBits(const void* source, size_t count, Bits exponent, NonFinite& found) {
   constexpr Bits magnitude = static_cast<Bits>(~Bits{0}) >> 1U;
   Bits any = 0;
   for (size_t i = 0; i < count; ++i) any |= (load<Bits>(source, i) & exponent) == exponent ? 1 : 0;
@@ -172,7 +171,8 @@ void convertMagnitudes(Scalar component, const void* source, Scalar to, void* ta
     convertElements(component, static_cast<const char*>(source) + 2 * i * widthOf(component),
                     Scalar::Double, parts.data(), 2);
     const double magnitude = std::hypot(parts[0], parts[1]);
-    convertElements(Scalar::Double, &magnitude, to, static_cast<char*>(target) + i * widthOf(to), 1);
+    convertElements(Scalar::Double, &magnitude, to, static_cast<char*>(target) + i * widthOf(to),
+                    1);
   }
 }
 
@@ -187,7 +187,8 @@ void convertElements(Scalar from, const void* source, Scalar to, void* target, s
   if (to > Scalar::BFloat16) throw Error("nothing is converted to " + std::string(dtypeOf(to)));
   if (const auto component = componentOf(from))
     return convertMagnitudes(*component, source, to, target, count);
-  if (from == Scalar::Float && to == Scalar::BFloat16) return roundToBFloat16(source, target, count);
+  if (from == Scalar::Float && to == Scalar::BFloat16)
+    return roundToBFloat16(source, target, count);
   if (from == Scalar::BFloat16 || to == Scalar::BFloat16 || isFloat8(from))
     return convertThroughFloat(from, source, to, target, count);
   size_t done = 0;

@@ -4,9 +4,9 @@
 
 #include "engine/graph/walk.h"
 
-// A state_dict has modules with no node of their own: the keys that start with one prefix. Each gets
-// a KeyGroup node, so that it can be named, selected and followed across edits like any module. The
-// dict's KeyIndex lists them by prefix. The roots reach neither, so no file holds them.
+// A state_dict has modules with no node of their own: the keys that start with one prefix. Each
+// gets a KeyGroup node, so that it can be named, selected and followed across edits like any
+// module. The dict's KeyIndex lists them by prefix. The roots reach neither, so no file holds them.
 
 namespace wick {
 

@@ -18,7 +18,8 @@ struct Entry {
   Value value;
 };
 
-/// A Lua table or one of Python's containers, in the order of the file. A look-up is a linear search.
+/// A Lua table or one of Python's containers, in the order of the file. A look-up is a linear
+/// search.
 struct Table {
   enum class Kind : uint8_t {
     Lua,

@@ -25,15 +25,16 @@ bool isNumpyFunction(std::string_view name, std::string_view rest) {
 bool readType(const Graph& graph, Value dtype, NumpyValue& array) {
   using enum Scalar;
   constexpr std::pair<std::string_view, Scalar> codes[]{
-      {"b1", Bool},   {"i1", Char},   {"i2", Short},        {"i4", Int},           {"i8", Long},
-      {"u1", Byte},   {"u2", UInt16}, {"u4", UInt32},       {"u8", UInt64},        {"f2", Half},
-      {"f4", Float},  {"f8", Double}, {"c8", ComplexFloat}, {"c16", ComplexDouble}};
+      {"b1", Bool},  {"i1", Char},   {"i2", Short},        {"i4", Int},           {"i8", Long},
+      {"u1", Byte},  {"u2", UInt16}, {"u4", UInt32},       {"u8", UInt64},        {"f2", Half},
+      {"f4", Float}, {"f8", Double}, {"c8", ComplexFloat}, {"c16", ComplexDouble}};
   if (graph.className(dtype.id()) != "numpy.dtype") return false;
   const CallParts parts = partsOf(graph, *graph.object(dtype.id()));
   const std::vector<Value> arguments = fewItemsOf(graph, parts.arguments);
   const std::vector<Value> state = fewItemsOf(graph, parts.state);
   if (arguments.empty() || state.size() < 2) return false;
-  const auto* code = std::ranges::find(codes, arguments[0].text(), [](auto row) { return row.first; });
+  const auto* code =
+      std::ranges::find(codes, arguments[0].text(), [](auto row) { return row.first; });
   if (code == std::end(codes)) return false;
   array.scalar = code->second;
   array.isBigEndian = state[1].text() == ">";
@@ -41,7 +42,8 @@ bool readType(const Graph& graph, Value dtype, NumpyValue& array) {
 }
 
 bool readShape(const Graph& graph, Value sizes, NumpyValue& array) {
-  for (const Value size : fewItemsOf(graph, sizes)) array.shape.push_back(size.toInteger().value_or(-1));
+  for (const Value size : fewItemsOf(graph, sizes))
+    array.shape.push_back(size.toInteger().value_or(-1));
   return graph.table(sizes.id()) && graph.table(sizes.id())->entries.size() == array.shape.size();
 }
 

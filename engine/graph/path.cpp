@@ -215,7 +215,9 @@ Slot resolvePath(const Graph& graph, std::string_view path) {
 }
 
 std::string describeShape(const Tensor& tensor) {
-  return tensor.marks.isScalar ? "scalar" : tensor.size.empty() ? "empty" : formatShape(tensor.size);
+  return tensor.marks.isScalar ? "scalar"
+         : tensor.size.empty() ? "empty"
+                               : formatShape(tensor.size);
 }
 
 std::string describeValue(const Graph& graph, Value value) {
@@ -225,12 +227,12 @@ std::string describeValue(const Graph& graph, Value value) {
   if (value.isBoolean()) return value.isTrue() ? "true" : "false";
   if (const auto number = value.toNumber()) return fmt::format("{}", *number);
   if (value.isString()) {
-    return quoteText(value.text().substr(0, longest)) + (value.text().size() > longest ? "..." : "");
+    return quoteText(value.text().substr(0, longest)) +
+           (value.text().size() > longest ? "..." : "");
   }
   const NodeId id = value.id();
   if (const Tensor* tensor = graph.tensor(id)) {
-    return fmt::format("{} {}", tensor->type.tensorClass(),
-                       describeShape(*tensor));
+    return fmt::format("{} {}", tensor->type.tensorClass(), describeShape(*tensor));
   }
   if (const Storage* storage = graph.storage(id)) {
     return fmt::format("{} {}", storage->type.storageClass(), storage->count);

@@ -86,7 +86,8 @@ private:
     if (const std::optional<KeyGroup> group = keyGroupOf(graph_, here())) {
       addEntries(group->dict, found, false);
       addGroups(group->dict, found);
-      std::erase_if(found, [&](const Option& each) { return !each.name.starts_with(group->prefix); });
+      std::erase_if(found,
+                    [&](const Option& each) { return !each.name.starts_with(group->prefix); });
       for (Option& option : found) option.name.erase(0, group->prefix.size());
       return found;
     }
@@ -117,7 +118,8 @@ private:
   /// How much of the path an option takes, or 0.
   size_t matchOf(const Option& option) const {
     size_t longest = 0;
-    const auto consider = [&](std::string_view before, std::string_view text, std::string_view after) {
+    const auto consider = [&](std::string_view before, std::string_view text,
+                              std::string_view after) {
       std::string_view rest = rest_;
       for (const std::string_view part : {before, text, after}) {
         if (!rest.starts_with(part)) return;
@@ -142,7 +144,8 @@ private:
     const Option* best = nullptr;
     std::pair<size_t, bool> bestScore{0, true};
     for (const Option& option : all) {
-      const std::pair score{matchOf(option), !option.step.empty() && rest_.starts_with(option.step)};
+      const std::pair score{matchOf(option),
+                            !option.step.empty() && rest_.starts_with(option.step)};
       if (score <= bestScore) continue;
       const std::optional<KeyGroup> group = keyGroupOf(graph_, valueAt(graph_, option.slot).id());
       if (group && !findKeyGroup(graph_, group->dict, group->prefix)) continue;
@@ -162,11 +165,11 @@ private:
       if (names.size() <= mostListed)
         names.push_back(names.size() < mostListed ? printable(option.name) : "...");
     }
-    throw RequestError(fmt::format(
-        "{} leads nowhere: {} ({}) has no {}{}{}", printable(path_),
-        displayPath(path_.substr(0, path_.size() - rest_.size())),
-        describeValue(graph_, valueAt(graph_, slot_)), printable(joinPath("", rest_)),
-        names.empty() ? "" : "; it has ", fmt::join(names, ", ")));
+    throw RequestError(fmt::format("{} leads nowhere: {} ({}) has no {}{}{}", printable(path_),
+                                   displayPath(path_.substr(0, path_.size() - rest_.size())),
+                                   describeValue(graph_, valueAt(graph_, slot_)),
+                                   printable(joinPath("", rest_)), names.empty() ? "" : "; it has ",
+                                   fmt::join(names, ", ")));
   }
 
   const Graph& graph_;
@@ -184,11 +187,13 @@ std::string pythonStepTo(const Graph& graph, Slot slot) {
   if (!table) return ".untyped_storage()";
   const Value key = keyOf(graph, slot);
   const std::string_view text = key.text();
-  if (key.isNil() || key.isNode() || key.kind() == Value::Kind::Blob || key.bytes().size() > longestKey)
+  if (key.isNil() || key.isNode() || key.kind() == Value::Kind::Blob ||
+      key.bytes().size() > longestKey)
     return fmt::format("[#{}]", slot.index);
   if (!key.isString()) return fmt::format("[{}]", spellPython(key));
   if (table->isSequence()) return text.empty() ? "" : fmt::format(".{}", text);
-  if (table->kind == Table::Kind::KeyIndex) return fmt::format("[{}]", quoteText(std::string(text) + "*"));
+  if (table->kind == Table::Kind::KeyIndex)
+    return fmt::format("[{}]", quoteText(std::string(text) + "*"));
   if (table->kind == Table::Kind::Members && isNumeral(text)) return fmt::format("[{}]", text);
   if (table->kind == Table::Kind::Attributes &&
       contentOf(graph, valueAt(graph, slot), Table::Kind::Members)) {

@@ -1,8 +1,8 @@
 #include "engine/graph/source.h"
 
 #include <algorithm>
-#include <cstring>
 #include <array>
+#include <cstring>
 
 #include "engine/base/error.h"
 

@@ -103,9 +103,11 @@ std::vector<Candidate> findCandidates(const Inventory& inventory) {
     const auto [at, isNew] = positions.try_emplace(
         {tensor->storage, tensor->offset, tensor->size, tensor->stride}, candidates.size());
     if (isNew) candidates.push_back({*tensor, {}, {}});
-    // PyTorch's checkpoints often hold a model twice by design, as an average or as the best so far.
+    // PyTorch's checkpoints often hold a model twice by design, as an average or as the best so
+    // far.
     if (isNew && inventory.graph().isPython())
-      candidates.back().family = {model, inventory.graph().storage(tensor->storage)->location.text()};
+      candidates.back().family = {model,
+                                  inventory.graph().storage(tensor->storage)->location.text()};
     candidates[at->second].views.push_back(inventory.indexOf(view));
   }
   return candidates;
@@ -116,7 +118,8 @@ using Group = std::vector<const Candidate*>;
 /// By what a transpose leaves alone: the type, the sizes, and the first and last elements.
 std::vector<Group> groupByEnds(const std::vector<Candidate>& candidates,
                                const BlockReader& reader) {
-  using Key = std::tuple<decltype(Candidate::family), Scalar, Residence, Shape, std::vector<std::byte>, std::vector<std::byte>>;
+  using Key = std::tuple<decltype(Candidate::family), Scalar, Residence, Shape,
+                         std::vector<std::byte>, std::vector<std::byte>>;
   std::map<Key, size_t> positions;
   std::vector<Group> groups;
   for (const Candidate& candidate : candidates) {
@@ -124,8 +127,8 @@ std::vector<Group> groupByEnds(const std::vector<Candidate>& candidates,
     Shape size = tensor.size;
     if (size.size() == 2 && size[0] > size[1]) std::swap(size[0], size[1]);
     const auto [at, isNew] = positions.try_emplace(
-        {candidate.family, tensor.type.scalar, tensor.type.residence, size, reader.read(tensor, 0, 1),
-         reader.read(tensor, tensor.count() - 1, 1)},
+        {candidate.family, tensor.type.scalar, tensor.type.residence, size,
+         reader.read(tensor, 0, 1), reader.read(tensor, tensor.count() - 1, 1)},
         groups.size());
     if (isNew) groups.emplace_back();
     groups[at->second].push_back(&candidate);

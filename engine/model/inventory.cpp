@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
-#include "engine/graph/path.h"
 #include "engine/base/text.h"
 #include "engine/graph/key_groups.h"
+#include "engine/graph/path.h"
 #include "engine/graph/python.h"
 
 namespace wick {
@@ -40,7 +40,8 @@ std::string pythonPathWithin(const Inventory& inventory, ModuleIndex module, Slo
   for (size_t step = 0; step < mostSteps && first.holder != noNode; ++step) {
     const Table* holder = graph.table(first.holder);
     const Table::Kind kind = holder ? holder->kind : Table::Kind::Lua;
-    if (first.holder == group.dict || kind == Table::Kind::KeyIndex || kind == Table::Kind::Members) {
+    if (first.holder == group.dict || kind == Table::Kind::KeyIndex ||
+        kind == Table::Kind::Members) {
       constexpr size_t longest = 200;
       std::string_view name = keyOf(graph, first).text();
       if (name.size() <= group.prefix.size()) break;

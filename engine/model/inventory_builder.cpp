@@ -174,7 +174,9 @@ private:
 };
 
 Inventory::Inventory(Graph graph, const Progress& progress) : graph_(std::move(graph)) {
-  InventoryBuilder(*this, graph_.isPython() ? surveyPython(graph_, progress) : surveyGraph(graph_, progress)).build();
+  InventoryBuilder(
+      *this, graph_.isPython() ? surveyPython(graph_, progress) : surveyGraph(graph_, progress))
+      .build();
 }
 
 }  // namespace wick

@@ -22,8 +22,8 @@ struct TieQuery {
   bool includeClones = false;
 };
 
-/// Whether a view counts for the ties of a role. A PyTorch file's roles are inferred, so all its ties
-/// count as those of parameters.
+/// Whether a view counts for the ties of a role. A PyTorch file's roles are inferred, so all its
+/// ties count as those of parameters.
 bool isOfRole(const Graph& graph, const View& view, Role role);
 
 /// The ties among views of one role, in the order of their storages. Overlap is exact for strided

@@ -62,7 +62,8 @@ std::string summarize(const Verification& verification) {
         "without {}{}", fmt::join(dropped.first(std::min(dropped.size(), mostNamed)), " and "),
         dropped.size() > mostNamed ? fmt::format(" and {} more", dropped.size() - mostNamed) : ""));
   }
-  if (verification.isOnlyStored) parts.emplace_back(parts.empty() ? "no tensors, and nothing was run" : "nothing was run");
+  if (verification.isOnlyStored)
+    parts.emplace_back(parts.empty() ? "no tensors, and nothing was run" : "nothing was run");
   return parts.empty() ? "no tensors and no model to compare"
                        : fmt::format("{}", fmt::join(parts, ", "));
 }

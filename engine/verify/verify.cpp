@@ -7,8 +7,8 @@
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
 #include "engine/verify/compare/walk.h"
-#include "engine/verify/runs/parts.h"
 #include "engine/verify/python/verify.h"
+#include "engine/verify/runs/parts.h"
 
 namespace wick {
 namespace {
@@ -175,7 +175,8 @@ Verification finish(Comparison& c, const RootPairs& roots, bool withRest) {
 Verification verifyFiles(const Inventory& before, const Inventory& after,
                          const VerifyOptions& options, const Progress& progress) {
   if (before.graph().dialect() != after.graph().dialect())
-    throw RequestError("one file is Torch7's and the other is PyTorch's, so they cannot be compared");
+    throw RequestError(
+        "one file is Torch7's and the other is PyTorch's, so they cannot be compared");
   if (before.graph().isPython()) return verifyPythonFiles(before, after, options, progress);
   Comparison comparison{before, after, progress, options};
   if (options.run.module)
@@ -186,7 +187,8 @@ Verification verifyFiles(const Inventory& before, const Inventory& after,
 Verification verifyEdited(const Inventory& before, const Inventory& after,
                           const VerifyOptions& options, const Progress& progress,
                           const std::vector<NodeId>& origins) {
-  if (before.graph().isPython()) return verifyPythonEdit(before, after.graph(), after, options, progress);
+  if (before.graph().isPython())
+    return verifyPythonEdit(before, after.graph(), after, options, progress);
   Comparison comparison{before, after, progress, options, true, origins};
   return finish(comparison, pairByOrigin(comparison), true);
 }

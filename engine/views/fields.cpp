@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <tuple>
 
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
+#include "engine/graph/python.h"
 #include "engine/views/values.h"
 
 namespace wick {
@@ -55,13 +57,15 @@ std::vector<Slot> entrySlots(const Graph& graph, NodeId node, size_t first, size
   for (size_t entry = first; entry < first + count; ++entry) {
     if (entry >= inTable) {
       const size_t index = entry - inTable + (graph.object(node) ? 1 : 0);
-      slots.push_back({node, static_cast<uint32_t>(index)});
+      const Slot slot{node, static_cast<uint32_t>(index)};
+      if (!graph.isPython() || !valueAt(graph, slot).isNil()) slots.push_back(slot);
       continue;
     }
     const Slot value = Slot::ofEntry(table, entry);
     if (keyOf(graph, value).isNode()) slots.push_back({table, value.index - 1});
     slots.push_back(value);
   }
+  if (graph.isPython()) return slots;
   std::stable_sort(slots.begin(), slots.end(),
                    [&](Slot a, Slot b) { return sortKey(graph, a) < sortKey(graph, b); });
   return slots;
@@ -87,7 +91,11 @@ std::string fieldName(const Graph& graph, Slot slot) {
   if (graph.table(slot.holder) && slot.index % 2 == 0) {
     return fmt::format("key of {}", stepTo(graph, {slot.holder, slot.index + 1}));
   }
+  if (graph.isPython() && graph.object(slot.holder) && slot.index > 0)
+    return std::array{"(made by)", "(arguments)", "(state)", "(appended)"}.at(slot.index - 1);
   const Value key = keyOf(graph, slot);
+  if (graph.isPython() && key.isString() && key.text().empty())
+    return graph.table(slot.holder)->isDict() ? "\"\"" : "(data)";
   if (!key.text().empty()) return printable(key.text().substr(0, longestName));
   return displayPath(stepTo(graph, slot));
 }
@@ -128,7 +136,7 @@ std::string summariseValue(const Graph& graph, Value value) {
     }
   } else if (const Table* table = graph.table(value.id());
              table && std::ssize(table->entries) <= mostInlineValues) {
-    for (const Value item : table->array()) {
+    for (const Value item : graph.isPython() ? itemsOf(graph, value) : table->array()) {
       if (!item.isNode()) items.push_back(describeValue(graph, item));
     }
     if (items.size() < table->entries.size()) items.clear();
@@ -147,7 +155,8 @@ std::string detailValue(const Graph& graph, Value value) {
   std::string summary = summariseValue(graph, value);
   if (const Tensor* tensor = graph.tensor(value.id()); tensor && !tensor->isEmpty()) {
     return fmt::format("{}, strides {}, from element {} of a storage of {}", summary,
-                       fmt::join(tensor->stride, ", "), formatCount(tensor->offset + 1),
+                       fmt::join(tensor->stride, ", "),
+                       formatCount(tensor->offset + firstIndexOf(graph)),
                        formatCount(graph.storage(tensor->storage)->count));
   }
   if (const Object* object = graph.object(value.id()); object && object->version != unversioned) {

@@ -15,7 +15,7 @@ namespace wick {
 size_t entryCount(const Graph& graph, NodeId node);
 
 /// The values of `count` entries from `first`, and those of their keys that are nodes.
-/// Numbers come first, in their order, and then names.
+/// Numbers come first, in their order, and then names. Python's keep the order of the file.
 std::vector<Slot> entrySlots(const Graph& graph, NodeId node, size_t first, size_t count);
 
 /// The entry of `ownerOf(slot)` that a slot belongs to.

@@ -45,7 +45,7 @@ private:
     if (row.isGroup()) return text;
     if (row.kind != Row::Kind::Link) add(outline.detail(index));
     if (row.kind != Row::Kind::View) {
-      add(inventory.graph().className(inventory.modules()[row.subject].node));
+      add(inventory.classNameOf(row.subject));
       if (row.bond != noBond) add(nameOf(outline.bonds()[row.bond].sharing));
       return text;
     }

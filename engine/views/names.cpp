@@ -3,13 +3,14 @@
 #include "engine/base/text.h"
 #include "engine/catalog/conventions.h"
 #include "engine/graph/path.h"
+#include "engine/graph/python.h"
 
 namespace wick {
 
 std::string shortClassName(const Inventory& inventory, ModuleIndex module) {
   constexpr size_t longest = 80;
-  const std::string_view name =
-      withoutNn(inventory.graph().className(inventory.modules()[module].node));
+  std::string_view name = inventory.classNameOf(module);
+  name = inventory.graph().isPython() ? name.substr(name.rfind('.') + 1) : withoutNn(name);
   return printable(name.substr(0, longest));
 }
 
@@ -30,13 +31,25 @@ std::string mentionLabel(const Inventory& inventory, ModuleIndex parent, Slot sl
   shorten("modules[", "]", "");
   // Early versions of nngraph keep no list of modules.
   shorten("forwardnodes[", "].data.module", "#");
-  return (place.empty() ? "" : place + " ") + shortClassName(inventory, module);
+  const std::string name = shortClassName(inventory, module);
+  return place + (place.empty() || name.empty() ? "" : " ") + name;
 }
 
 std::string annotatedName(const Graph& graph, NodeId data) {
   constexpr size_t longest = 60;
   return printable(
       graph.field(graph.field(data, "annotations").id(), "name").text().substr(0, longest));
+}
+
+std::string shortTypeName(const Graph& graph, const Storage& storage) {
+  if (!graph.isPython()) return shortTypeName(storage.type);
+  const std::string dtype(dtypeOf(storage.type.scalar));
+  return isOnDevice(storage) ? dtype + " " + printable(storage.location.text().substr(0, 20))
+                             : dtype;
+}
+
+std::string storageClassOf(const Storage& storage) {
+  return storage.isUntyped ? "torch.UntypedStorage" : storage.type.storageClass();
 }
 
 std::string shortTypeName(TensorType type) {

@@ -23,6 +23,11 @@ std::string annotatedName(const Graph& graph, NodeId data);
 
 /// "float", "long", "cuda", "cuda-half".
 std::string shortTypeName(TensorType type);
+/// The same in the graph's dialect, which for Python is "float32" or "int64 cuda:0".
+std::string shortTypeName(const Graph& graph, const Storage& storage);
+
+/// "torch.FloatStorage".
+std::string storageClassOf(const Storage& storage);
 
 /// With the letters of ASCII in lower case.
 std::string lowerCase(std::string text);

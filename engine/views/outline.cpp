@@ -13,10 +13,11 @@ std::string describeLayout(const Graph& graph, const View& view) {
   const Tensor* tensor = graph.tensor(view.node);
   if (!tensor) {
     const Storage& storage = *graph.storage(view.node);
-    return fmt::format("{} {} storage", storage.count, shortTypeName(storage.type));
+    return fmt::format("{} {} storage", storage.count, shortTypeName(graph, storage));
   }
-  return tensor->isEmpty() ? "empty"
-                           : formatShape(tensor->size) + " " + shortTypeName(tensor->type);
+  return tensor->isEmpty()
+             ? "empty"
+             : describeShape(*tensor) + " " + shortTypeName(graph, *graph.storage(tensor->storage));
 }
 
 std::string describeModule(const Graph& graph, const Module& module,
@@ -25,6 +26,7 @@ std::string describeModule(const Graph& graph, const Module& module,
   std::string text = describeSettings(graph, module.node);
   if (!text.empty()) text = "(" + text + ")";
   const auto append = [&](const std::string& more) { text += (text.empty() ? "" : " ") + more; };
+  if (graph.isPython()) return text;
   if (const auto name = graph.field(module.node, "name").text(); !name.empty()) {
     append('"' + printable(name.substr(0, longestName)) + '"');
   } else if (const auto annotated = names.find(module.node); annotated != names.end()) {

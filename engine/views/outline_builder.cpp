@@ -20,6 +20,8 @@ constexpr size_t rowsPerReport = 16384;
 using FieldKey = std::tuple<NodeId, std::string_view, int64_t>;
 
 FieldKey fieldOf(const Inventory& inventory, const View& view) {
+  // The edits of a PyTorch file keep every tensor's node, though they may change its key.
+  if (inventory.graph().isPython()) return {view.node, {}, 0};
   const Value key = keyOf(inventory.graph(), view.slot);
   if (key.isString()) return {view.slot.holder, key.text(), 0};
   return {view.slot.holder, {}, key.toInteger().value_or(INT64_MIN + view.slot.index)};
@@ -195,7 +197,11 @@ private:
   /// Puts the rows under each well-filled field of `holder` into a table, where the first was.
   Rows gather(Rows rows, NodeId holder) {
     const auto fieldOfRow = [&](const Row& row) {
-      return row.slot.holder == holder ? std::nullopt : slotIn(holder, row.slot);
+      // A pickled module's dict of parameters is no field that a user would name.
+      const Table* table = inventory_.graph().table(row.slot.holder);
+      const bool isOwn =
+          row.slot.holder == holder || (table && table->kind == Table::Kind::Members);
+      return isOwn ? std::nullopt : slotIn(holder, row.slot);
     };
     if (rows.size() < leastInTable) return rows;
     std::unordered_map<uint32_t, Rows> byField;
@@ -318,7 +324,8 @@ Outline::Outline(const Inventory& inventory, const Accounting& accounting, Brief
 std::optional<ViewIndex> counterpartOf(const Inventory& from, ViewIndex view, const Inventory& in) {
   const FieldKey field = fieldOf(from, from.views()[view]);
   for (const View& other : viewsOfSame(from, from.views()[view].module, in)) {
-    if (other.slot.holder == std::get<0>(field) && fieldOf(in, other) == field) {
+    if ((in.graph().isPython() || other.slot.holder == std::get<0>(field)) &&
+        fieldOf(in, other) == field) {
       return in.indexOf(other);
     }
   }

@@ -34,7 +34,7 @@ void forEachValue(const Graph& graph, const Tensor& view, int pass, const Progre
 Histogram emptyHistogram(const Statistics& statistics, Scalar scalar) {
   const double range = statistics.max - statistics.min;
   size_t bins = 1;
-  if (range > 0 && !isFloating(scalar) && range < mostBins) {
+  if (range > 0 && !isFloating(scalar) && !componentOf(scalar) && range < mostBins) {
     bins = static_cast<size_t>(range) + 1;
     return {statistics.min - 0.5, statistics.max + 0.5, std::vector<uint64_t>(bins)};
   }

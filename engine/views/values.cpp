@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "engine/base/error.h"
@@ -21,6 +22,16 @@ std::string readAs(const Graph& graph, const Tensor& view, int64_t element, Scal
 
 std::string readText(const Graph& graph, const Tensor& view, int64_t element) {
   const Scalar scalar = view.type.scalar;
+  if (const std::optional<Scalar> component = componentOf(scalar)) {
+    std::array<double, 2> stored{};
+    std::array<double, 2> parts{};
+    readElements(graph, view, element, 1, scalar, stored.data());
+    convertElements(*component, stored.data(), Scalar::Double, parts.data(), parts.size());
+    return *component == Scalar::Double
+               ? fmt::format("{}{:+}j", parts[0], parts[1])
+               : fmt::format("{}{:+}j", static_cast<float>(parts[0]), static_cast<float>(parts[1]));
+  }
+  if (scalar == Scalar::UInt64) return readAs<uint64_t>(graph, view, element, scalar);
   if (!isFloating(scalar)) return readAs<int64_t>(graph, view, element, Scalar::Long);
   if (scalar == Scalar::Double) return readAs<double>(graph, view, element, Scalar::Double);
   return readAs<float>(graph, view, element, Scalar::Float);
@@ -39,13 +50,17 @@ Cell cellOf(const Tensor& view, int64_t element) {
   return {element / columns, element % columns};
 }
 
-std::string formatIndex(const Shape& size, int64_t element) {
+int64_t firstIndexOf(const Graph& graph) {
+  return graph.isPython() ? 0 : 1;
+}
+
+std::string formatIndex(const Shape& size, int64_t element, int64_t first) {
   Shape index(size.size());
-  for (size_t d = size.size(); d-- > 0; element /= size[d]) index[d] = element % size[d] + 1;
+  for (size_t d = size.size(); d-- > 0; element /= size[d]) index[d] = element % size[d] + first;
   return fmt::format("{}", fmt::join(index, ","));
 }
 
-int64_t parseIndex(const Shape& size, std::string_view text) {
+int64_t parseIndex(const Shape& size, std::string_view text, int64_t first) {
   constexpr std::string_view separators = " ,x[]{}";
   const auto refusal = [&] {
     return RequestError(fmt::format("not an index of a {} tensor", formatShape(size)));
@@ -59,11 +74,11 @@ int64_t parseIndex(const Shape& size, std::string_view text) {
     at = parsed.ptr - text.data();
   }
   if (index.empty() || index.size() > size.size()) throw refusal();
-  index.resize(size.size(), 1);
+  index.resize(size.size(), first);
   int64_t element = 0;
   for (size_t d = 0; d < size.size(); ++d) {
-    if (index[d] < 1 || index[d] > size[d]) throw refusal();
-    element = element * size[d] + (index[d] - 1);
+    if (index[d] < first || index[d] - first >= size[d]) throw refusal();
+    element = element * size[d] + (index[d] - first);
   }
   return element;
 }
@@ -74,7 +89,7 @@ ValuePage readValuePage(const Graph& graph, const Tensor& view, Cell cell) {
   const auto pageStart = [](int64_t at, int64_t count, int64_t most) {
     return std::clamp<int64_t>(at, 0, count - 1) / most * most;
   };
-  ValuePage page;
+  ValuePage page{.firstIndex = firstIndexOf(graph)};
   page.first = {pageStart(cell.row, whole.row, ValuePage::most.row),
                 pageStart(cell.column, whole.column, ValuePage::most.column)};
   page.size = {std::min(ValuePage::most.row, whole.row - page.first.row),
@@ -83,7 +98,7 @@ ValuePage readValuePage(const Graph& graph, const Tensor& view, Cell cell) {
   Shape leading = view.size;
   if (leading.size() > 1) leading.pop_back();
   for (int64_t row = page.first.row; row < page.first.row + page.size.row; ++row) {
-    page.rowLabels.push_back(formatIndex(leading, row));
+    page.rowLabels.push_back(formatIndex(leading, row, page.firstIndex));
     // One read each: a row of a transposed tensor spans its whole storage.
     for (int64_t column = 0; column < page.size.column; ++column) {
       page.values.push_back(readText(graph, view, row * whole.column + page.first.column + column));

@@ -23,12 +23,15 @@ Cell tableSize(const Tensor& view);
 /// The cell of an element, by its row-major position.
 Cell cellOf(const Tensor& view, int64_t element);
 
-/// The index of an element as Lua counts it: "2,1,3".
-std::string formatIndex(const Shape& size, int64_t element);
+/// What the graph's language counts from: 1 for Lua, 0 for Python.
+int64_t firstIndexOf(const Graph& graph);
 
-/// The inverse of formatIndex, with any separators. Missing trailing indices are 1.
+/// The index of an element, counted from `first`: "2,1,3".
+std::string formatIndex(const Shape& size, int64_t element, int64_t first = 1);
+
+/// The inverse of formatIndex, with any separators. Missing trailing indices are `first`.
 /// Throws RequestError for an index outside the tensor.
-int64_t parseIndex(const Shape& size, std::string_view text);
+int64_t parseIndex(const Shape& size, std::string_view text, int64_t first = 1);
 
 /// A rectangle of the table.
 struct ValuePage {
@@ -36,6 +39,8 @@ struct ValuePage {
 
   Cell first;
   Cell size;
+  /// See firstIndexOf.
+  int64_t firstIndex = 1;
   /// The leading indices of each row.
   std::vector<std::string> rowLabels;
   /// Row by row, with the fewest digits that give the stored value back.

@@ -21,6 +21,7 @@ constexpr std::array<Shades, allRoles.size()> roleShades{{{0x0072b2, 0x3d9bdb},
                                                           {0x009e73, 0x23b88e},
                                                           {0xcc79a7, 0xd68ab5},
                                                           {0xe69f00, 0xe8a92e},
+                                                          {0x7a5cc6, 0xa088e6},
                                                           {0x8b93a1, 0x8b93a1},
                                                           {0xd55e00, 0xe8763a}}};
 constexpr std::array<Shades, 6> toneShades{{{0x626b78, 0x9ba3b0},
@@ -78,18 +79,20 @@ QBrush roleBrush(Role role) {
 }
 
 QString roleTitle(Role role) {
-  constexpr std::array titles{"Parameters", "State", "Gradients",
-                              "Buffers",    "Other", "Unreferenced"};
+  constexpr std::array titles{"Parameters", "State", "Gradients",   "Buffers",
+                              "Optimiser",  "Other", "Unreferenced"};
   return titles[size_t(role)];
 }
 
 QString roleMeaning(Role role) {
-  constexpr std::array meanings{"Learned weights and biases.",
-                                "Running statistics and constants.",
-                                "Gradients of parameters, needed only for training.",
-                                "Outputs and scratch space left by the last pass.",
-                                "Unknown fields, and tensors outside modules.",
-                                "Bytes of a storage that no tensor views."};
+  constexpr std::array meanings{
+      "Learned weights and biases.",
+      "Running statistics and constants.",
+      "Gradients of parameters, needed only for training.",
+      "Outputs and scratch space left by the last pass.",
+      "What an optimiser keeps between steps, needed only to resume training.",
+      "Unknown fields, and tensors outside modules.",
+      "Bytes of a storage that no tensor views."};
   return meanings[size_t(role)];
 }
 

@@ -44,7 +44,10 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
       batchStatistics_(new QCheckBox(tr("Normalise by each &batch's statistics, as pix2pix does"))),
       fixedShapes_(new QCheckBox(tr("Fix every &dimension to the size of the input"))),
       report_(named(new QPlainTextEdit, tr("What was exported"))) {
-  for (const ExportRow& row : allExports()) format_->addItem(toQt(row.title), int(row.format));
+  for (const ExportRow& row : allExports()) {
+    if (!row.traces || !snapshot_->graph().isPython())
+      format_->addItem(toQt(row.title), int(row.format));
+  }
   module_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   listModules(document, selectedOnly);
   purpose_->setForegroundRole(QPalette::PlaceholderText);
@@ -66,9 +69,12 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
 
   connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::followFormat);
   connect(target_, &TargetField::changed, this, &ExportDialog::followTarget);
+  const QFileInfo opened(document.path());
+  const QString extension = toQt(extensionOf(format()));
+  const bool wouldBeOpened = opened.fileName().endsWith(extension);
   target_->setPath(
       QDir(folderFor(document))
-          .filePath(QFileInfo(document.path()).completeBaseName() + toQt(extensionOf(format()))));
+          .filePath(opened.completeBaseName() + (wouldBeOpened ? "-exported" : "") + extension));
   followFormat();
   format_->setFocus();
 }
@@ -96,7 +102,7 @@ void ExportDialog::showRow(QWidget* field, bool visible) {
 void ExportDialog::followFormat() {
   const ExportRow& row = rowOf(format());
   purpose_->setText(toQt(row.purpose));
-  showRow(gradients_, !row.traces);
+  showRow(gradients_, !row.traces && !snapshot_->graph().isPython());
   showRow(extras_, !row.traces);
   showRow(compress_, rowOf(format()).compresses);
   for (QWidget* field : std::array<QWidget*, 3>{input_, batchStatistics_, fixedShapes_}) {
@@ -109,6 +115,7 @@ void ExportDialog::followFormat() {
   type_->addItem("float32", int(Scalar::Float));
   type_->addItem("float64", int(Scalar::Double));
   if (row.holdsHalf) type_->addItem("float16", int(Scalar::Half));
+  if (row.holdsBFloat16) type_->addItem("bfloat16", int(Scalar::BFloat16));
   type_->setCurrentIndex(std::max(type.isValid() ? type_->findData(type) : 0, 0));
 
   // A traced format takes a file's only model by itself. Of several, it needs one.
@@ -123,7 +130,8 @@ void ExportDialog::followFormat() {
 
 void ExportDialog::followTarget() {
   if (const auto named = exportFormatOf(toPath(target_->path()))) {
-    format_->setCurrentIndex(format_->findData(int(*named)));
+    if (const int index = format_->findData(int(*named)); index >= 0)
+      format_->setCurrentIndex(index);
   }
   startButton().setText(target_->replaces() ? tr("Replace") : tr("Export"));
   setReady(!target_->path().isEmpty());

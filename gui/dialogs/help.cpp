@@ -57,10 +57,9 @@ void showAbout(QMainWindow& window) {
                               &window);
   box->setAttribute(Qt::WA_DeleteOnClose);
   box->setIconPixmap(lineIcon("wick").pixmap(64));
-  box->setInformativeText(
-      QObject::tr(
-          "Inspects, trims and converts Torch7 models.\nFree under the MIT licence. Uses Qt %1.")
-          .arg(qVersion()));
+  box->setInformativeText(QObject::tr("Inspects, trims and converts Torch7 models and PyTorch "
+                                      "checkpoints.\nFree under the MIT licence. Uses Qt %1.")
+                              .arg(qVersion()));
   box->open();
 }
 

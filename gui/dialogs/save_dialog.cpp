@@ -28,7 +28,8 @@ struct Description {
 QString suggestedPath(const Document& document) {
   if (document.savedFormat()) return document.path();
   const QFileInfo opened(document.path());
-  const QString suffix = opened.suffix().isEmpty()
+  // The shards of an index or of a folder are saved as one file.
+  const QString suffix = opened.suffix().isEmpty() || opened.suffix() == "json" || opened.isDir()
                              ? toQt(document.checkpoint().format().extension())
                              : opened.suffix();
   return QDir(folderFor(document)).filePath(opened.completeBaseName() + "-edited." + suffix);
@@ -59,8 +60,12 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
       ties_(heading({})),
       report_(mutedParagraph()),
       insist_(buttons().addButton(tr("Save &anyway"), QDialogButtonBox::DestructiveRole)) {
-  for (const FormatPtr& format : allFormats())
-    format_->addItem(toQt(format->title()), toQt(format->name()));
+  const Format& own = document.checkpoint().format();
+  for (const FormatPtr& format : allFormats()) {
+    if (format->dialect() == own.dialect())
+      format_->addItem(toQt(format->title()), toQt(format->name()));
+  }
+  if (!findFormat(own.name())) format_->addItem(toQt(own.title()), toQt(own.name()));
   const std::string opened(document.checkpoint().format().name());
   chooseFormat(toQt(document.savedFormat().value_or(opened)));
   runModels_->setChecked(true);
@@ -74,7 +79,15 @@ SaveDialog::SaveDialog(Document& document, RunChoice run, QWidget* parent)
 
   form().addRow(tr("&File"), target_);
   form().addRow(tr("F&ormat"), format_);
-  form().addRow(tr("Proof"), runModels_);
+  if (own.dialect() == Dialect::Lua) {
+    form().addRow(tr("Proof"), runModels_);
+  } else {
+    runModels_->setParent(this);
+    runModels_->setChecked(false);
+    runModels_->hide();
+    form().addRow(tr("Proof"),
+                  plainLabel(tr("Every stored value and tie is compared. Nothing is run.")));
+  }
   form().addItem(new QSpacerItem(0, 6));
   form().addRow(tr("Size"), size_);
   form().addRow(tr("Ties"), ties_);
@@ -105,8 +118,8 @@ void SaveDialog::chooseFormat(const QString& name) {
   format_->setCurrentIndex(format_->findData(name));
 }
 
-std::string_view SaveDialog::chosenFormat() const {
-  return allFormats()[format_->currentIndex()]->name();
+std::string SaveDialog::chosenFormat() const {
+  return format_->currentData().toString().toStdString();
 }
 
 void SaveDialog::followForm() {

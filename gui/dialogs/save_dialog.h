@@ -37,7 +37,7 @@ private:
   void finish(const Saved& result);
   void followForm();
   void describe();
-  std::string_view chosenFormat() const;
+  std::string chosenFormat() const;
 
   Document& document_;
   RunChoice run_;

@@ -122,7 +122,7 @@ VerdictView::VerdictView(QWidget* parent)
       notice_(new Notice),
       model_(new TableModel(
           {{tr("Result")},
-           {tr("Where"), tr("The Lua path. Choose a row to select it in the tree."),
+           {tr("Where"), tr("The path. Choose a row to select it in the tree."),
             TableModel::Content::Path},
            {tr("Output"), tr("The largest error of the output, relative to its largest value"),
             TableModel::Content::Number},

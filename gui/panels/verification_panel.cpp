@@ -47,7 +47,14 @@ VerificationPanel::VerificationPanel(Document& document, QWidget* parent)
   connect(view_, &VerdictView::itemChosen, this,
           [this](const Item& item) { document_.selection().select(item); });
   connect(&document, &Document::changed, this, &VerificationPanel::followDocument);
-  connect(&document, &Document::loaded, this, [this] { form_->setModels(document_.inventory()); });
+  connect(&document, &Document::loaded, this, [this, form] {
+    form_->setModels(document_.inventory());
+    // Nothing of a PyTorch file is run, so only the button is left.
+    for (int i = 0; i < form->count(); ++i) {
+      QWidget* widget = form->itemAt(i)->widget();
+      if (widget && widget != button_ && document_.checkpoint().graph().isPython()) widget->hide();
+    }
+  });
 }
 
 void VerificationPanel::verify() {
@@ -78,8 +85,11 @@ void VerificationPanel::followDocument() {
   if (const auto found = known_.find(document_.current().snapshot); found != known_.end()) {
     view_->present(found->second, document_.original().snapshot);
   } else {
-    view_->say(Tone::Muted, tr("Verify runs the model as opened and as edited, and compares "
-                               "outputs, gradients and ties."));
+    view_->say(Tone::Muted, document_.checkpoint().graph().isPython()
+                                ? tr("Verify compares every value and tie as opened and as edited. "
+                                     "A PyTorch checkpoint cannot be run without its code.")
+                                : tr("Verify runs the model as opened and as edited, and compares "
+                                     "outputs, gradients and ties."));
   }
   Q_EMIT verificationChanged();
 }

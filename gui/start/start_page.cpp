@@ -23,9 +23,9 @@ QLayout* makeTitle() {
   words->setSpacing(2);
   words->addStretch();
   words->addWidget(heading("Wick", 2));
-  words->addWidget(mutedParagraph(
-      StartPage::tr("See where the bytes of a Torch7 model go. Trim it, convert it, and prove that "
-                    "it computes the same.")));
+  words->addWidget(mutedParagraph(StartPage::tr(
+      "See where the bytes of a Torch7 or PyTorch model go. Trim it, convert it, and prove that "
+      "it computes the same.")));
   words->addStretch();
   auto* title = new QHBoxLayout;
   title->setSpacing(14);
@@ -88,7 +88,8 @@ StartPage::StartPage(QWidget* parent)
   open->setMinimumSize(open->sizeHint() + QSize(28, 12));
   connect(open, &QPushButton::clicked, this, &StartPage::browseRequested);
   setFocusProxy(open);
-  QLabel* invitation = plainLabel(tr("or drop one here. Wick needs no Torch, no Lua and no GPU."));
+  QLabel* invitation =
+      plainLabel(tr("or drop one here. Wick needs no Torch, no Python and no GPU."));
   invitation->setForegroundRole(QPalette::PlaceholderText);
   auto* inside = new QHBoxLayout(zone_);
   inside->setContentsMargins(20, 20, 20, 20);

@@ -10,14 +10,32 @@
 namespace wick::gui {
 namespace {
 
-QString meaningOfStep(size_t step) {
-  return std::array{
-      SummaryBar::tr("Drops buffers, time-step clones and bytes that no tensor views. "
-                     "The model computes and trains as before."),
-      SummaryBar::tr("Also drops gradients. The model still runs, "
-                     "but trains only once they are restored."),
-      SummaryBar::tr(
-          "Also rounds the model to 16 bits, which changes its results a little.")}[step];
+struct StepText {
+  QString title;
+  QString meaning;
+};
+
+/// In the order of Savings.
+std::array<StepText, 3> textsOfSteps(Dialect dialect) {
+  const StepText half{
+      SummaryBar::tr("In half precision"),
+      SummaryBar::tr("Also rounds the model to 16 bits, which changes its results a little.")};
+  if (dialect == Dialect::Python) {
+    return {{{SummaryBar::tr("Without the optimiser"),
+              SummaryBar::tr("Drops the optimiser's state. The model is as before, but its "
+                             "training cannot be resumed.")},
+             {SummaryBar::tr("Compacted"),
+              SummaryBar::tr("Also drops the bytes that no tensor views.")},
+             half}};
+  }
+  return {
+      {{SummaryBar::tr("Cleared"),
+        SummaryBar::tr("Drops buffers, time-step clones and bytes that no tensor views. "
+                       "The model computes and trains as before.")},
+       {SummaryBar::tr("Without gradients"),
+        SummaryBar::tr(
+            "Also drops gradients. The model still runs, but trains only once they are restored.")},
+       half}};
 }
 
 }  // namespace
@@ -27,8 +45,8 @@ SummaryBar::SummaryBar(QWidget* parent)
       size_(plainLabel()),
       change_(plainLabel()),
       bar_(new RoleBar),
-      steps_{new StepButton(tr("Cleared")), new StepButton(tr("Without gradients")),
-             new StepButton(tr("In half precision"))} {
+      steps_{new StepButton({}), new StepButton({}), new StepButton({})} {
+  nameSteps(Dialect::Lua);
   setAccessibleName(tr("Summary"));
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
   QFont large = font();
@@ -72,6 +90,7 @@ void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& orig
   withholdSteps(current ? "…" : "", {});
   if (!sameFile) {
     originalBytes_.reset();
+    if (current) nameSteps(current->graph().dialect());
     size_->setText(current ? "…" : "");
     change_->clear();
     bar_->setBytes(current ? current->accounting.file() : RoleBytes(), 0);
@@ -88,6 +107,10 @@ void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& orig
         showSize(sizes.second);
         startForecast(sizes.second);
       });
+}
+
+void SummaryBar::nameSteps(Dialect dialect) {
+  for (size_t i = 0; i < steps_.size(); ++i) steps_[i]->setText(textsOfSteps(dialect)[i].title);
 }
 
 void SummaryBar::showSize(uint64_t bytes) {
@@ -123,9 +146,9 @@ void SummaryBar::showStep(size_t index, uint64_t bytes) {
   QStringList titles;
   for (const Edit& edit : step.edits) titles << toQt(titleOf(edit));
   button.offer(bytes, step.fileBytes);
-  button.setToolTip(
-      plainTip(tr("%1\nThe file would take %2.\nA click applies: %3.")
-                   .arg(meaningOfStep(index), exactBytesText(step.fileBytes), titles.join(", "))));
+  button.setToolTip(plainTip(tr("%1\nThe file would take %2.\nA click applies: %3.")
+                                 .arg(textsOfSteps(current_->graph().dialect())[index].meaning,
+                                      exactBytesText(step.fileBytes), titles.join(", "))));
 }
 
 void SummaryBar::withholdSteps(const QString& note, const QString& tip) {

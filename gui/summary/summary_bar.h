@@ -31,6 +31,7 @@ Q_SIGNALS:
   void editsRequested(const std::vector<Edit>& edits);
 
 private:
+  void nameSteps(Dialect dialect);
   void showSize(uint64_t bytes);
   void startForecast(uint64_t bytes);
   void showStep(size_t index, uint64_t bytes);

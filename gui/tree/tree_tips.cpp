@@ -62,7 +62,7 @@ QString describeColumn(int column) {
                   "what they would take if saved alone."),
       QObject::tr("tied: overlaps another parameter, gradient or statistic\n"
                   "linked: one module in several places\n"
-                  "flat: a slice of what getParameters() flattened\n"
+                  "flat: a slice of flattened parameters\n"
                   "clones: shared with time-step clones\n"
                   "shared: another tensor views the same storage")}[column];
 }

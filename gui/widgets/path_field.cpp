@@ -10,8 +10,10 @@ namespace wick::gui {
 
 QStringList torchFileFilters() {
   // Torch7 has no extension of its own, and users have chosen dozens.
-  return {PathField::tr("All files (*)"),
-          PathField::tr("Torch7 files (*.t7 *.t7b *.net *.th *.model *.dat)")};
+  return {
+      PathField::tr("All files (*)"),
+      PathField::tr("Torch7 files (*.t7 *.t7b *.net *.th *.model *.dat)"),
+      PathField::tr("PyTorch files (*.pt *.pth *.ckpt *.bin *.tar *.safetensors *.index.json)")};
 }
 
 QFileDialog* openFileDialog(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode,

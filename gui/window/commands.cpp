@@ -76,10 +76,11 @@ void Commands::addFileMenu(QMenu& menu) {
   close_ = add(menu, tr("&Close"), "Ctrl+W", [this] { window_.closePage(page_); });
   add(menu, tr("&Quit"), "Ctrl+Q", [this] { window_.close(); });
 
-  dress(open_, "open", tr("Open"), tr("Open a Torch7 file."));
+  dress(open_, "open", tr("Open"), tr("Open a Torch7, PyTorch or safetensors file."));
   dress(save_, "save", tr("Save"), tr("Write the file, read it back and verify it."));
-  dress(export_, "export", tr("Export"), tr("Write safetensors, HDF5 or ONNX."));
-  dress(verify_, "verify", tr("Verify"), tr("Run the model as opened and as edited, and compare."));
+  dress(export_, "export", tr("Export"), tr("Write safetensors, HDF5, ONNX or a state_dict."));
+  dress(verify_, "verify", tr("Verify"),
+        tr("Compare the file as opened and as edited, and run its model if it has one."));
   dress(compare_, "compare", tr("Compare"), tr("Show what differs from another file."));
 }
 
@@ -164,8 +165,14 @@ void Commands::addToolBar() {
   bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   bar->addActions({open_, save_, export_});
   bar->addSeparator();
-  for (const EditKind kind : {EditKind::ClearState, EditKind::StripGradients, EditKind::Compact}) {
-    bar->addWidget(new ForecastButton(edits_, kind));
+  for (const EditKind kind : {EditKind::ClearState, EditKind::StripGradients,
+                              EditKind::DropOptimizer, EditKind::Compact}) {
+    QAction* place = bar->addWidget(new ForecastButton(edits_, kind));
+    const auto follow = [place, action = edits_.action(kind)] {
+      place->setVisible(action->isVisible());
+    };
+    connect(edits_.action(kind), &QAction::visibleChanged, place, follow);
+    follow();
   }
   auto* conversions = new QMenu(tr("Convert"), bar);
   edits_.addConversionsTo(*conversions);

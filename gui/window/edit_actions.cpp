@@ -74,7 +74,7 @@ void EditActions::addGroup(QMenu& menu, EditGroup group) {
   for (size_t i = 0; i < actions_.size(); ++i) {
     if (commands()[i].group != group) continue;
     menu.addAction(actions_[i]);
-    connect(&menu, &QMenu::aboutToShow, this, [this, i] { forecaster_.request(editsOf(i)); });
+    connect(&menu, &QMenu::aboutToShow, this, [this, i] { requestForecast(i); });
   }
 }
 
@@ -101,11 +101,19 @@ Edits EditActions::editsOf(size_t position) const {
   return edits;
 }
 
+void EditActions::requestForecast(size_t position) {
+  if (actions_[position]->isVisible()) forecaster_.request(editsOf(position));
+}
+
 void EditActions::restart() {
   const bool isOpen = document_ && document_->isLoaded();
   isOpen ? forecaster_.reset(document_->current()) : forecaster_.reset({});
-  for (QAction* action : actions_) action->setEnabled(isOpen);
-  for (const size_t position : followed_) forecaster_.request(editsOf(position));
+  dialect_ = isOpen ? document_->checkpoint().graph().dialect() : Dialect::Lua;
+  for (size_t i = 0; i < actions_.size(); ++i) {
+    actions_[i]->setVisible(commands()[i].stepFor(dialect_) != nullptr);
+    actions_[i]->setEnabled(isOpen);
+  }
+  for (const size_t position : followed_) requestForecast(position);
   relabel();
 }
 
@@ -115,7 +123,9 @@ void EditActions::relabel() {
     const EditForecast forecast = forecaster_.find(editsOf(i));
     actions_[i]->setText(withForecast(toQt(command.label), forecast));
     const QString keys = actions_[i]->shortcut().toString(QKeySequence::NativeText);
-    const QString meaning = toQt(command.meaning) + (keys.isEmpty() ? "" : "  " + keys);
+    const bool hasOwn = dialect_ == Dialect::Python && !command.pythonMeaning.empty();
+    const QString meaning = toQt(hasOwn ? command.pythonMeaning : command.meaning) +
+                            (keys.isEmpty() ? "" : "  " + keys);
     actions_[i]->setToolTip(plainTip((meaning + '\n' + forecast.detail).trimmed()));
   }
   Q_EMIT forecastsChanged();

@@ -40,11 +40,14 @@ private:
   static size_t positionOf(EditKind kind);
   void addGroup(QMenu& menu, EditGroup group);
   Edits editsOf(size_t position) const;
+  void requestForecast(size_t position);
   void restart();
   void relabel();
 
   QPointer<Document> document_;
   std::vector<std::string> paths_;
+  /// The actions that do not apply to it are hidden.
+  Dialect dialect_ = Dialect::Lua;
   /// In the order of `commands()`.
   std::vector<QAction*> actions_;
   std::vector<size_t> followed_;

@@ -50,9 +50,12 @@ void Footer::showSelection() {
 void Footer::showFacts() {
   QStringList packages;
   for (const std::string& package : document_.inventory().packages()) packages << toQt(package);
-  facts_->setText(tr("%1 format  ·  needs %2")
-                      .arg(toQt(document_.checkpoint().format().name()),
-                           packages.isEmpty() ? tr("only torch") : packages.join(", ")));
+  QStringList facts{tr("%1 format").arg(toQt(document_.checkpoint().file().format->name()))};
+  const bool isPython = document_.checkpoint().graph().isPython();
+  if (isPython) facts << tr("roles are inferred");
+  if (!isPython || !packages.isEmpty())
+    facts << tr("needs %1").arg(packages.isEmpty() ? tr("only torch") : packages.join(", "));
+  facts_->setText(facts.join("  ·  "));
 }
 
 void Footer::paintEvent(QPaintEvent* /*event*/) {

@@ -57,7 +57,7 @@ SelectionActions::SelectionActions(QObject* parent)
     : QObject(parent),
       drop_(new QAction(this)),
       extract_(new QAction(this)),
-      copy_(new QAction(tr("&Copy Lua path"), this)),
+      copy_(new QAction(tr("&Copy path"), this)),
       npy_(new QAction(tr("Save as .&npy…"), this)) {
   drop_->setShortcut(Qt::Key_Delete);
   drop_->setAutoRepeat(false);

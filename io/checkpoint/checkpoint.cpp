@@ -29,7 +29,8 @@ Checkpoint Checkpoint::inFormat(std::string_view name) const {
   if (!result.format_) throw RequestError("there is no format called " + std::string(name));
   if (result.format_->dialect() != graph().dialect()) {
     throw RequestError(std::string(graph().isPython() ? "a PyTorch checkpoint" : "a Torch7 file") +
-                       " cannot be saved as " + std::string(name) + (graph().isPython() ? "" : ": export it instead"));
+                       " cannot be saved as " + std::string(name) +
+                       (graph().isPython() ? "" : ": export it instead"));
   }
   return result;
 }
@@ -69,8 +70,11 @@ Verification Checkpoint::compareWith(const Checkpoint& after, const VerifyOption
 
 SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const {
   // torch.load and every other reader go by this name.
-  if (graph().isPython() && options.target.extension() == ".safetensors" && format_->name() != "safetensors") {
-    throw RequestError(options.target.string() + " would not hold safetensors: export the file, or pass --format safetensors");
+  if (graph().isPython() && options.target.extension() == ".safetensors" &&
+      format_->name() != "safetensors") {
+    throw RequestError(
+        options.target.string() +
+        " would not hold safetensors: export the file, or pass --format safetensors");
   }
   options.format = format_;
   options.verify.edits = edits_;

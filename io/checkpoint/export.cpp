@@ -9,13 +9,13 @@
 
 #include "engine/base/text.h"
 #include "engine/layers/trace.h"
+#include "engine/model/python/loading.h"
 #include "io/export/hdf5/hdf5.h"
 #include "io/export/onnx/onnx.h"
+#include "io/export/pt/pt.h"
 #include "io/export/safetensors/safetensors.h"
 #include "io/file/atomic_file.h"
 #include "io/file/library_error.h"
-#include "engine/model/python/loading.h"
-#include "io/export/pt/pt.h"
 
 namespace wick {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "io/file/file_source.h"
-#include "io/t7/t7_format.h"
 #include "io/checkpoint/python_formats.h"
 #include "io/checkpoint/shards.h"
+#include "io/file/file_source.h"
+#include "io/t7/t7_format.h"
 
 namespace wick {
 namespace {
@@ -22,9 +22,11 @@ const Format& formatFor(std::string_view head) {
 
 const std::vector<FormatPtr>& allFormats() {
   static const std::vector<FormatPtr> formats = [] {
-    std::vector<FormatPtr> all{t7Format({T7Format::Binary}), t7Format({T7Format::Binary32}), t7Format({T7Format::Ascii})};
-    std::ranges::copy_if(pythonFormats(), std::back_inserter(all),
-                         [](const FormatPtr& format) { return format->savedAs() == format->name(); });
+    std::vector<FormatPtr> all{t7Format({T7Format::Binary}), t7Format({T7Format::Binary32}),
+                               t7Format({T7Format::Ascii})};
+    std::ranges::copy_if(pythonFormats(), std::back_inserter(all), [](const FormatPtr& format) {
+      return format->savedAs() == format->name();
+    });
     return all;
   }();
   return formats;
@@ -39,7 +41,8 @@ StoredFile readStoredFile(const std::filesystem::path& path, const Progress& pro
   auto source = std::make_shared<const FileSource>(fileOfFolder(path));
   std::string head(std::min<uint64_t>(source->size(), Format::headBytes), '\0');
   source->readExactly(0, std::as_writable_bytes(std::span(head)));
-  if (std::optional<StoredFile> sharded = readSharded(source, head, progress)) return std::move(*sharded);
+  if (std::optional<StoredFile> sharded = readSharded(source, head, progress))
+    return std::move(*sharded);
   return formatFor(head).read(source->path(), source, progress);
 }
 

@@ -39,8 +39,9 @@ bool isTar(std::string_view head) {
   constexpr size_t magicOffset = 257;
   // The first member is one of PyTorch's, or the extended header of one.
   return head.size() > magicOffset && head.substr(magicOffset).starts_with("ustar") &&
-         (head.starts_with("././@PaxHeader") || head.starts_with("sys_info") || head.starts_with("pickle") ||
-          head.starts_with("storages") || head.starts_with("tensors"));
+         (head.starts_with("././@PaxHeader") || head.starts_with("sys_info") ||
+          head.starts_with("pickle") || head.starts_with("storages") ||
+          head.starts_with("tensors"));
 }
 
 // clang-format off
@@ -78,7 +79,8 @@ Value readNamed(const Row& row, Reading& reading, const Piece& content, const st
 class PythonFormat : public Format {
 public:
   /// `original` is the file that was read, which stands for its graph until an edit.
-  explicit PythonFormat(const Row& row, std::optional<Piece> original = {}) : row_(row), original_(std::move(original)) {}
+  explicit PythonFormat(const Row& row, std::optional<Piece> original = {})
+      : row_(row), original_(std::move(original)) {}
 
   std::string_view name() const override { return row_.name; }
   std::string_view title() const override { return row_.title; }
@@ -87,7 +89,9 @@ public:
   std::string_view savedAs() const override { return row_.savedAs; }
   bool isText() const override { return false; }
   std::string_view loadingProblem() const override { return ""; }
-  bool recognises(std::string_view head) const override { return row_.recognises && row_.recognises(head); }
+  bool recognises(std::string_view head) const override {
+    return row_.recognises && row_.recognises(head);
+  }
 
   StoredFile read(const std::filesystem::path& path, std::shared_ptr<const FileSource> source,
                   const Progress& progress) const override {
@@ -107,17 +111,19 @@ public:
     if (isCopy(graph)) return notes;
     const PythonFile& file = *graph.python;
     if (!file.attachments.empty() && row_.name != "zip") {
-      throw RequestError(fmt::format("{} cannot hold {}, which the file has beside its values", row_.name,
-                                     printable(file.attachments.begin()->first)));
+      throw RequestError(fmt::format("{} cannot hold {}, which the file has beside its values",
+                                     row_.name, printable(file.attachments.begin()->first)));
     }
     if (!file.classSources.empty() && row_.name != "legacy")
-      notes.emplace_back("The source text that PyTorch once saved with each class is not in the new file");
+      notes.emplace_back(
+          "The source text that PyTorch once saved with each class is not in the new file");
     return notes;
   }
 
   void write(const Graph& graph, const ByteSink& sink, const Progress& progress) const override {
     uint64_t total = 0;
-    for (const NodeId id : reachable(graph)) total += graph.storage(id) ? graph.storage(id)->bytes() : 0;
+    for (const NodeId id : reachable(graph))
+      total += graph.storage(id) ? graph.storage(id)->bytes() : 0;
     Output output(&sink, progress, total);
     put(graph, output, progress);
     output.flush();
@@ -129,7 +135,8 @@ public:
     return output.position();
   }
 
-  std::vector<NodeId> matchCopy(const Graph&, const StoredFile& copy, const Progress&) const override {
+  std::vector<NodeId> matchCopy(const Graph&, const StoredFile& copy,
+                                const Progress&) const override {
     if (copy.format->name() != name()) throw FormatError("it reads as another format", 0);
     return {};
   }
@@ -149,7 +156,8 @@ private:
     const Value root = readNamed(row_, reading, content, shown);
     const bool isScript = reading.file.kind == PythonFile::Kind::TorchScript;
     return {.bytes = content.size,
-            .format = std::make_shared<const PythonFormat>(isScript ? rowNamed("torchscript") : row_, content),
+            .format = std::make_shared<const PythonFormat>(
+                isScript ? rowNamed("torchscript") : row_, content),
             .graph = reading.finish(root)};
   }
 
@@ -175,13 +183,18 @@ FormatPtr shardedFormat(std::string_view shards) {
 }
 
 Shard readShard(Reading& reading, const std::shared_ptr<const FileSource>& source) {
-  const std::string head = Piece{{source}, std::min<uint64_t>(source->size(), Format::headBytes)}.text();
+  const std::string head =
+      Piece{{source}, std::min<uint64_t>(source->size(), Format::headBytes)}.text();
   for (const Row& row : rows) {
     if (row.write && row.recognises(head))
-      return {readNamed(row, reading, {{source}, source->size()}, source->path().string()), row.name};
+      return {readNamed(row, reading, {{source}, source->size()}, source->path().string()),
+              row.name};
   }
   throw FormatError(fmt::format("the shard {} is no checkpoint{}", source->path().string(),
-                                head.starts_with("version https://git-lfs") ? " but a Git LFS pointer: fetch it with `git lfs pull`" : ""), 0);
+                                head.starts_with("version https://git-lfs")
+                                    ? " but a Git LFS pointer: fetch it with `git lfs pull`"
+                                    : ""),
+                    0);
 }
 
 }  // namespace wick

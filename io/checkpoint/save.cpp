@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "engine/verify/python/verify.h"
 #include "io/checkpoint/formats.h"
 #include "io/file/atomic_file.h"
-#include "engine/verify/python/verify.h"
 
 namespace wick {
 
@@ -29,8 +29,9 @@ SaveResult saveVerified(const Inventory& original, const Graph& edited, const Sa
 
   SaveResult result{.bytes = copy.bytes};
   const Inventory written(copy.graph, progress);
-  result.verification = graph.isPython() ? verifyPythonEdit(original, graph, written, options.verify, progress)
-                                         : verifyEdited(original, written, options.verify, progress, origins);
+  result.verification = graph.isPython()
+                            ? verifyPythonEdit(original, graph, written, options.verify, progress)
+                            : verifyEdited(original, written, options.verify, progress, origins);
   std::ranges::copy(notes, std::back_inserter(result.verification.notes));
   result.written = result.verification.verdict != Verdict::Differs || options.insist;
   if (result.written) {

@@ -14,8 +14,11 @@ TensorType halfTypeFor(const Inventory& inventory) {
   return {Scalar::Half, onGpu ? Residence::Cuda : Residence::Host};
 }
 
-Savings forecastPythonSavings(const Checkpoint& checkpoint, uint64_t fileBytes, const Progress& progress) {
-  const std::array<Edit, 3> ownEdits{{{EditKind::DropOptimizer}, {EditKind::Compact}, {.kind = EditKind::Type, .type = {Scalar::Half}}}};
+Savings forecastPythonSavings(const Checkpoint& checkpoint, uint64_t fileBytes,
+                              const Progress& progress) {
+  const std::array<Edit, 3> ownEdits{{{EditKind::DropOptimizer},
+                                      {EditKind::Compact},
+                                      {.kind = EditKind::Type, .type = {Scalar::Half}}}};
   Savings forecast;
   std::vector<Edit> taken;
   for (size_t i = 0; i < forecast.size(); ++i) {

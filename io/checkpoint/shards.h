@@ -12,7 +12,7 @@ std::filesystem::path fileOfFolder(const std::filesystem::path& path);
 
 /// Reads the shards that an index lists as one state_dict. None if the file is no such index.
 /// A shard that is missing or out of date gives a warning and a finding.
-std::optional<StoredFile> readSharded(const std::shared_ptr<const FileSource>& index, std::string_view head,
-                                      const Progress& progress);
+std::optional<StoredFile> readSharded(const std::shared_ptr<const FileSource>& index,
+                                      std::string_view head, const Progress& progress);
 
 }  // namespace wick

@@ -18,25 +18,33 @@ namespace {
 
 class Collector {
 public:
-  Collector(const Inventory& inventory, const ExportRequest& request) : inventory_(inventory), graph_(inventory.graph()), request_(request) {
+  Collector(const Inventory& inventory, const ExportRequest& request)
+      : inventory_(inventory), graph_(inventory.graph()), request_(request) {
     out_.graph = graph_;
   }
 
   Weights collect() && {
-    const std::vector<ModuleIndex> models = request_.module ? std::vector{inventory_.chooseModule(request_.module)} : inventory_.models();
+    const std::vector<ModuleIndex> models =
+        request_.module ? std::vector{inventory_.chooseModule(request_.module)}
+                        : inventory_.models();
     const bool takesAll = (request_.extras && !request_.module) || models.empty();
     const bool isOne = models.size() == 1 && !takesAll;
     for (const ModuleIndex model : models) {
       const NodeId node = inventory_.modules()[model].node;
       const std::string prefix = isOne ? "" : nameOf(inventory_.placeOf(node));
-      for (const auto& [key, value] : stateDictOf(graph_, node)) add(joinName(prefix, key.text()), value, node);
-      if (isOne && graph_.object(node)) out_.metadata = graph_.field(graph_.object(node)->extra[stateSlot].id(), "_metadata");
+      for (const auto& [key, value] : stateDictOf(graph_, node))
+        add(joinName(prefix, key.text()), value, node);
+      if (isOne && graph_.object(node))
+        out_.metadata = graph_.field(graph_.object(node)->extra[stateSlot].id(), "_metadata");
     }
     if (models.size() > 1) {
-      out_.notes.push_back(fmt::format("The file holds {} models, so each key starts with the place of its model. "
-                                       "Pass --module to export one under its own keys.", models.size()));
+      out_.notes.push_back(
+          fmt::format("The file holds {} models, so each key starts with the place of its model. "
+                      "Pass --module to export one under its own keys.",
+                      models.size()));
     }
-    addOthers(request_.module ? inventory_.viewsUnder(models[0]) : inventory_.viewsUnder(noModule), takesAll);
+    addOthers(request_.module ? inventory_.viewsUnder(models[0]) : inventory_.viewsUnder(noModule),
+              takesAll);
     findWeightTies(inventory_, out_);
     return std::move(out_);
   }
@@ -50,34 +58,45 @@ private:
       if (name.size() > longest) throw LimitError("a tensor lies too deep in the file to be named");
       const Value key = keyOf(graph_, slot);
       if (!graph_.table(slot.holder) || stepTo(graph_, slot).empty()) continue;
-      name = joinName(key.isString() ? std::string(key.text()) : key.isNode() || key.isNil() ? std::to_string(slot.index / 2) : spellPython(key), name);
+      name = joinName(key.isString()                ? std::string(key.text())
+                      : key.isNode() || key.isNil() ? std::to_string(slot.index / 2)
+                                                    : spellPython(key),
+                      name);
     }
     return name;
   }
 
   void add(const std::string& name, Value value, NodeId module) {
-    if (!names_.insert(name).second) throw RequestError(fmt::format("two tensors would be named {}", printable(name)));
+    if (!names_.insert(name).second)
+      throw RequestError(fmt::format("two tensors would be named {}", printable(name)));
     const NodeId plain = plainTensorOf(graph_, value.id());
     if (plain == noNode) return addOther(name, value);
     exported_.insert(plain);
     const Tensor& tensor = *graph_.tensor(plain);
     checkExpansion(tensor);
     const bool isCast = isCastable(tensor.type.scalar) && !namesCount(name);
-    out_.tensors.push_back({.name = name, .view = tensor, .shape = tensor.shape(),
-                            .scalar = isCast ? request_.type.value_or(tensor.type.scalar) : tensor.type.scalar,
-                            .source = plain, .module = module});
+    out_.tensors.push_back(
+        {.name = name,
+         .view = tensor,
+         .shape = tensor.shape(),
+         .scalar = isCast ? request_.type.value_or(tensor.type.scalar) : tensor.type.scalar,
+         .source = plain,
+         .module = module});
   }
 
   void addOther(const std::string& name, Value value) {
     if (request_.format == ExportFormat::StateDict) {
       out_.others.emplace_back(name, value);
-      for (const NodeId id : value.isNode() ? reachable(graph_, {value}) : std::vector<NodeId>()) exported_.insert(id);
+      for (const NodeId id : value.isNode() ? reachable(graph_, {value}) : std::vector<NodeId>())
+        exported_.insert(id);
     } else if (isTensorLike(graph_, value.id())) {
-      throw RequestError(fmt::format("{} is more than an array of values ({}), and only an export to .pt can hold it",
-                                     printable(name), describeValue(graph_, value)));
+      throw RequestError(fmt::format(
+          "{} is more than an array of values ({}), and only an export to .pt can hold it",
+          printable(name), describeValue(graph_, value)));
     } else if (!hasSkippedValue_) {
       hasSkippedValue_ = true;
-      out_.notes.push_back(fmt::format("Left out the entries that are no tensors, such as {}.", printable(name)));
+      out_.notes.push_back(
+          fmt::format("Left out the entries that are no tensors, such as {}.", printable(name)));
     }
   }
 
@@ -88,7 +107,9 @@ private:
     Slot slot = view.slot;
     for (int depth = 0; depth < deepestPart && slot.holder != noNode; ++depth) {
       const bool isCall = isTensorLike(graph_, slot.holder);
-      if (!isCall && !(graph_.table(slot.holder) && graph_.table(slot.holder)->kind == Table::Kind::Tuple)) break;
+      if (!isCall &&
+          !(graph_.table(slot.holder) && graph_.table(slot.holder)->kind == Table::Kind::Tuple))
+        break;
       slot = inventory_.placeOf(slot.holder);
       if (isCall) whole = slot;
     }
@@ -104,16 +125,19 @@ private:
       if (takesAll && graph_.tensor(view.node)) {
         const Slot whole = wholeOf(view);
         const std::string name = nameOf(whole);
-        if (whole == view.slot || !names_.contains(name)) add(name.empty() ? "tensor" : name, valueAt(graph_, whole), noNode);
+        if (whole == view.slot || !names_.contains(name))
+          add(name.empty() ? "tensor" : name, valueAt(graph_, whole), noNode);
       } else if (!ofModels.contains(view.node)) {
         left.push_back(&view);
         bytes = saturatingAdd(bytes, viewedBytes(graph_, view));
       }
     }
     if (left.empty()) return;
-    out_.notes.push_back(fmt::format("Left out {} of {} ({}{}) outside the state_dict.{}", plural(left.size(), "tensor"), formatBytes(bytes),
-                                     displayPath(inventory_.pathOf(left[0]->slot)), left.size() > 1 ? ", ..." : "",
-                                     takesAll || request_.module ? "" : " Pass --extras to export them."));
+    out_.notes.push_back(
+        fmt::format("Left out {} of {} ({}{}) outside the state_dict.{}",
+                    plural(left.size(), "tensor"), formatBytes(bytes),
+                    displayPath(inventory_.pathOf(left[0]->slot)), left.size() > 1 ? ", ..." : "",
+                    takesAll || request_.module ? "" : " Pass --extras to export them."));
   }
 
   const Inventory& inventory_;
@@ -131,7 +155,9 @@ Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& re
   refuseIncomplete(inventory.graph());
   Weights weights = Collector(inventory, request).collect();
   for (const PythonFile::Checksum* damaged : findDamage(inventory))
-    weights.notes.push_back(fmt::format("Warning: {} fails its CRC in the source, so its values may be damaged.", printable(damaged->name)));
+    weights.notes.push_back(
+        fmt::format("Warning: {} fails its CRC in the source, so its values may be damaged.",
+                    printable(damaged->name)));
   return weights;
 }
 

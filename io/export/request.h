@@ -18,8 +18,8 @@ struct ExportRequest {
   ExportFormat format = ExportFormat::Safetensors;
   /// The path of one module. Without it: the whole file, or for ONNX its only model.
   std::optional<std::string> module;
-  /// Half, BFloat16, Float or Double, for all floating-point tensors. Without it, weights keep their type
-  /// and ONNX gets Float. ONNX has no Half.
+  /// Half, BFloat16, Float or Double, for all floating-point tensors. Without it, weights keep
+  /// their type and ONNX gets Float. ONNX has no Half.
   std::optional<Scalar> type;
 
   /// HDF5 and safetensors: gradients too.

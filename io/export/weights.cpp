@@ -9,10 +9,10 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/model/ties.h"
 #include "io/file/library_error.h"
-#include "engine/base/text.h"
 
 namespace wick {
 namespace {
@@ -68,13 +68,14 @@ void findWeightTies(const Inventory& inventory, Weights& weights) {
 }
 
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
-                           const std::function<void(Weights&)>& write,
-                           const Progress& progress) {
-  Weights weights = inventory.graph().isPython() ? collectPythonWeights(inventory, request) : collectWeights(inventory, request, progress);
+                           const std::function<void(Weights&)>& write, const Progress& progress) {
+  Weights weights = inventory.graph().isPython() ? collectPythonWeights(inventory, request)
+                                                 : collectWeights(inventory, request, progress);
   if (weights.tensors.empty() && weights.modules.empty() && weights.others.empty()) {
     throw RequestError("there is nothing to export: the file has no modules and no tensors");
   }
-  if (weights.tensors.empty() && weights.others.empty()) weights.notes.emplace_back("There are no parameters and no state.");
+  if (weights.tensors.empty() && weights.others.empty())
+    weights.notes.emplace_back("There are no parameters and no state.");
   if (request.input || request.shape) {
     weights.notes.emplace_back("Only ONNX needs an example input, so it was not used.");
   }
@@ -101,9 +102,12 @@ std::string tiesAsJson(const Weights& weights) {
 
 void checkRange(const Graph& graph, const Weight& weight, const Progress& progress) {
   const Scalar stored = weight.view.type.scalar;
-  if (!isCastable(stored) || weight.scalar == stored || widthOf(weight.scalar) > widthOf(stored)) return;
+  if (!isCastable(stored) || weight.scalar == stored || widthOf(weight.scalar) > widthOf(stored))
+    return;
   // The least magnitudes that round to infinity.
-  const double limit = weight.scalar == Scalar::Half ? 65520 : weight.scalar == Scalar::BFloat16 ? 0x1.ffp127 : 0x1.ffffffp127;
+  const double limit = weight.scalar == Scalar::Half       ? 65520
+                       : weight.scalar == Scalar::BFloat16 ? 0x1.ffp127
+                                                           : 0x1.ffffffp127;
   streamElements(graph, weight.view, Scalar::Double, [&](std::span<const std::byte> block) {
     progress.throwIfCancelled();
     for (size_t at = 0; at < block.size(); at += sizeof(double)) {

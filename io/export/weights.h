@@ -38,7 +38,8 @@ struct Weights {
   /// Parents come before their children. A module that is used twice has two names.
   std::vector<NamedModule> modules;
   std::vector<Weight> tensors;
-  /// PyTorch's values that are more than a tensor, such as sparse ones, which only a state_dict holds.
+  /// PyTorch's values that are more than a tensor, such as sparse ones, which only a state_dict
+  /// holds.
   std::vector<std::pair<std::string, Value>> others;
   /// The `_metadata` of the state_dict that is exported whole, or nil.
   Value metadata;
@@ -59,8 +60,7 @@ Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& re
 
 /// Collects and checks the weights, and reports on them once `write` has written them.
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
-                           const std::function<void(Weights&)>& write,
-                           const Progress& progress);
+                           const std::function<void(Weights&)>& write, const Progress& progress);
 
 /// Fills in `original` and `ties`.
 void findWeightTies(const Inventory& inventory, Weights& weights);

@@ -40,7 +40,8 @@ std::string littleEndian(uint64_t number, size_t bytes) {
 
 uint64_t fromLittleEndian(std::string_view bytes) {
   uint64_t number = 0;
-  for (size_t i = bytes.size(); i-- > 0;) number = number << 8U | static_cast<unsigned char>(bytes[i]);
+  for (size_t i = bytes.size(); i-- > 0;)
+    number = number << 8U | static_cast<unsigned char>(bytes[i]);
   return number;
 }
 

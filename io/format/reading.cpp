@@ -24,14 +24,16 @@ void refuseRepeatedKeys(const Table& dict) {
 }
 
 std::string listPaths(const std::vector<std::string>& paths, size_t count) {
-  return fmt::format("{}{}", fmt::join(paths, ", "),
-                     count > paths.size() ? fmt::format(" and {} more", formatCount(count - paths.size())) : "");
+  return fmt::format(
+      "{}{}", fmt::join(paths, ", "),
+      count > paths.size() ? fmt::format(" and {} more", formatCount(count - paths.size())) : "");
 }
 
 }  // namespace
 
 void Reading::noteSpelling(const std::string& phrase) {
-  if (std::ranges::count(file.refusedSpellings, phrase) == 0) file.refusedSpellings.push_back(phrase);
+  if (std::ranges::count(file.refusedSpellings, phrase) == 0)
+    file.refusedSpellings.push_back(phrase);
 }
 
 Graph Reading::finish(Value root) {
@@ -69,11 +71,12 @@ void Reading::failCut(Value root, const std::string& missing,
   std::array<size_t, 2> counts{};
   for (const View& view : inventory.views()) {
     const bool whole = isWhole(viewOf(graph, view.node));
-    if (++counts[whole] <= mostNamed) paths[whole].push_back(displayPath(inventory.pathOf(view.slot)));
+    if (++counts[whole] <= mostNamed)
+      paths[whole].push_back(displayPath(inventory.pathOf(view.slot)));
   }
   std::string message = fmt::format(
-      "it is cut off, as by a download that did not end. It is missing {}. Whole: {} of {}", missing,
-      formatCount(counts[1]), plural(counts[0] + counts[1], "tensor"));
+      "it is cut off, as by a download that did not end. It is missing {}. Whole: {} of {}",
+      missing, formatCount(counts[1]), plural(counts[0] + counts[1], "tensor"));
   if (counts[1] > 0) message += ", namely " + listPaths(paths[1], counts[1]);
   if (counts[0] > 0) message += ". Not whole: " + listPaths(paths[0], counts[0]);
   throw FormatError(message, 0);

@@ -34,7 +34,8 @@ struct Dataset {
 
 /// Whether a dataset can have this type, as h5py would write it.
 inline bool holds(Scalar scalar) {
-  return scalar <= Scalar::ComplexDouble && scalar != Scalar::BFloat16 && scalar != Scalar::ComplexHalf;
+  return scalar <= Scalar::ComplexDouble && scalar != Scalar::BFloat16 &&
+         scalar != Scalar::ComplexHalf;
 }
 
 /// Fills or takes the row-major elements from `first` on, a megabyte or so at a time.

@@ -134,10 +134,15 @@ void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::pat
   if (isFloating(scalar) && scalar > Scalar::Double) scalar = Scalar::Float;
   if (scalar == Scalar::ComplexHalf) throw RequestError("numpy has no complex32");
   const std::string_view dtype = dtypeOf(scalar);
-  const char kind = componentOf(scalar) ? 'c' : isFloating(scalar) ? 'f' : scalar == Scalar::Bool ? 'b'
-                    : dtype.starts_with("int") || dtype.starts_with("qint") ? 'i' : 'u';
-  const std::string preamble = npy::formatPreamble(
-      {.kind = kind, .width = widthOf(scalar), .size = view.size.empty() ? Shape{0} : view.shape()});
+  const char kind = componentOf(scalar)                                     ? 'c'
+                    : isFloating(scalar)                                    ? 'f'
+                    : scalar == Scalar::Bool                                ? 'b'
+                    : dtype.starts_with("int") || dtype.starts_with("qint") ? 'i'
+                                                                            : 'u';
+  const std::string preamble =
+      npy::formatPreamble({.kind = kind,
+                           .width = widthOf(scalar),
+                           .size = view.size.empty() ? Shape{0} : view.shape()});
   AtomicFile file(path, {.replace = true});
   file.write(std::as_bytes(std::span(preamble)));
   uint64_t done = 0;

@@ -51,18 +51,21 @@ std::optional<Shape> sizesOf(const Graph& graph, Value tuple) {
 }  // namespace
 
 bool hasStorageClass(Scalar scalar) {
-  return scalar <= Scalar::Bool || scalar == Scalar::ComplexFloat || scalar == Scalar::ComplexDouble ||
-         (scalar >= Scalar::QInt8 && scalar <= Scalar::QUInt2x4);
+  return scalar <= Scalar::Bool || scalar == Scalar::ComplexFloat ||
+         scalar == Scalar::ComplexDouble || (scalar >= Scalar::QInt8 && scalar <= Scalar::QUInt2x4);
 }
 
 Calls::Calls(Reading& reading)
-    : reading_(reading), graph_(reading.graph), emptyTuple_(Value::node(addSequence(graph_, Table::Kind::Tuple, {}))) {}
+    : reading_(reading),
+      graph_(reading.graph),
+      emptyTuple_(Value::node(addSequence(graph_, Table::Kind::Tuple, {}))) {}
 
 /// A few bytes can name a large value again, and so ask for it to be copied any number of times.
 void Calls::spend(const Input& input, size_t amount) {
   constexpr uint64_t allowance = 1 << 20;
   spent_ += amount;
-  if (spent_ > allowance + 4 * input.position()) input.fail("it uses the same values too many times over");
+  if (spent_ > allowance + 4 * input.position())
+    input.fail("it uses the same values too many times over");
 }
 
 std::vector<Value> Calls::itemsOf(const Input& input, Value sequence) {
@@ -72,13 +75,16 @@ std::vector<Value> Calls::itemsOf(const Input& input, Value sequence) {
 }
 
 Value Calls::make(const Input& input, Object::Body body, Value callable, Value arguments) {
-  if (!isKind(graph_, arguments, Table::Kind::Tuple)) input.fail("the arguments of a call are no tuple");
+  if (!isKind(graph_, arguments, Table::Kind::Tuple))
+    input.fail("the arguments of a call are no tuple");
   if (body == Object::Body::Call) {
     const std::string name = nameOfGlobal(callable);
-    const bool makesTensor = name.starts_with(rebuild) || name.starts_with("torch._tensor._rebuild_") ||
+    const bool makesTensor = name.starts_with(rebuild) ||
+                             name.starts_with("torch._tensor._rebuild_") ||
                              name == "torch.nn.parameter.Parameter";
     const std::vector<Value> items = itemsOf(input, arguments);
-    const Value value = makesTensor ? makeTensor(input, callable, items) : makePlain(input, name, items);
+    const Value value =
+        makesTensor ? makeTensor(input, callable, items) : makePlain(input, name, items);
     if (!value.isNil()) {
       if (!graph_.object(value.id())) reading_.globals.erase(callable);
       return value;
@@ -87,7 +93,8 @@ Value Calls::make(const Input& input, Object::Body body, Value callable, Value a
   return Value::node(addCall(graph_, body, callable, arguments));
 }
 
-Value Calls::makePlain(const Input& input, const std::string& name, const std::vector<Value>& arguments) {
+Value Calls::makePlain(const Input& input, const std::string& name,
+                       const std::vector<Value>& arguments) {
   const Value first = arguments.empty() ? Value() : arguments[0];
   const bool takesList = arguments.size() == 1 && isKind(graph_, first, Table::Kind::List);
   if (name == "builtins.set" && takesList)
@@ -119,20 +126,25 @@ Value Calls::makePlain(const Input& input, const std::string& name, const std::v
     entries.push_back({pair[0], pair[1]});
   }
   if (!entries.empty()) return Value::node(addOrderedDict(graph_, std::move(entries)));
-  return Value::node(addCall(graph_, Object::Body::Call, globalOf(graph_, "collections", "OrderedDict"), emptyTuple_));
+  return Value::node(addCall(graph_, Object::Body::Call,
+                             globalOf(graph_, "collections", "OrderedDict"), emptyTuple_));
 }
 
 bool Calls::isEmptyHooks(Value hooks) const {
   const Object* object = graph_.object(hooks.id());
   return hooks == Value::none() ||
-         (object && object->className.text() == "collections.OrderedDict" && object->fields == noNode &&
-          graph_.table(object->extra[argumentsSlot].id())->entries.empty() && object->extra[stateSlot].isNil());
+         (object && object->className.text() == "collections.OrderedDict" &&
+          object->fields == noNode &&
+          graph_.table(object->extra[argumentsSlot].id())->entries.empty() &&
+          object->extra[stateSlot].isNil());
 }
 
-Value Calls::addLabelled(const std::vector<Value>& values, const std::vector<std::string_view>& labels) {
+Value Calls::addLabelled(const std::vector<Value>& values,
+                         const std::vector<std::string_view>& labels) {
   const NodeId tuple = addSequence(graph_, Table::Kind::Tuple, values);
   for (size_t i = 0; i < std::min(values.size(), labels.size()); ++i) {
-    if (values[i].isNode() && labels[i] != "-") graph_.edit<Table>(tuple).entries[i].key = graph_.string(labels[i]);
+    if (values[i].isNode() && labels[i] != "-")
+      graph_.edit<Table>(tuple).entries[i].key = graph_.string(labels[i]);
   }
   return Value::node(tuple);
 }
@@ -147,15 +159,17 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
   };
   std::vector<std::string_view> labels{""};
   if (std::optional<Tensor> view = takeView(input, name, arguments)) {
-    if ((function == "tensor" && arguments.size() == 1) || (function == "tensor_v2" && areUsual(3)) ||
-        (function == "tensor_v3" && areUsual(4))) {
+    if ((function == "tensor" && arguments.size() == 1) ||
+        (function == "tensor_v2" && areUsual(3)) || (function == "tensor_v3" && areUsual(4))) {
       view->marks.requiresGrad = arguments.size() > 1 && arguments[1].isTrue();
       return Value::node(graph_.add(std::move(*view)));
     }
     view->marks.isSpliced = true;
     arguments[0] = Value::node(graph_.add(std::move(*view)));
-    if (function == "qtensor" && arguments.size() > 1 && isKind(graph_, arguments[1], Table::Kind::Tuple)) {
-      arguments[1] = addLabelled(itemsOf(input, arguments[1]), {"-", "q_per_channel_scales()", "q_per_channel_zero_points()"});
+    if (function == "qtensor" && arguments.size() > 1 &&
+        isKind(graph_, arguments[1], Table::Kind::Tuple)) {
+      arguments[1] = addLabelled(itemsOf(input, arguments[1]),
+                                 {"-", "q_per_channel_scales()", "q_per_channel_zero_points()"});
       labels = {"", ""};
     }
   } else if (function == "parameter" && areUsual(3) && graph_.tensor(arguments[0].id())) {
@@ -163,7 +177,8 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
     parameter.marks.isParameter = true;
     parameter.marks.requiresGrad = arguments[1].isTrue();
     return Value::node(graph_.add(std::move(parameter)));
-  } else if (function.starts_with("from_type") && arguments.size() == 4 && isKind(graph_, arguments[2], Table::Kind::Tuple)) {
+  } else if (function.starts_with("from_type") && arguments.size() == 4 &&
+             isKind(graph_, arguments[2], Table::Kind::Tuple)) {
     std::vector<Value> inner = itemsOf(input, arguments[2]);
     if (std::optional<Tensor> own = takeView(input, nameOfGlobal(arguments[0]), inner)) {
       own->marks.isSpliced = true;
@@ -171,11 +186,13 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
       arguments[2] = addLabelled(inner, {""});
     }
     labels = {"-", "-", ""};
-  } else if (function == "sparse_tensor" && arguments.size() == 2 && isKind(graph_, arguments[1], Table::Kind::Tuple)) {
+  } else if (function == "sparse_tensor" && arguments.size() == 2 &&
+             isKind(graph_, arguments[1], Table::Kind::Tuple)) {
     const std::vector<Value> parts = itemsOf(input, arguments[1]);
     const bool isCompressed = parts.size() > 2 && graph_.tensor(parts[2].id());
-    arguments[1] = isCompressed ? addLabelled(parts, {"crow_indices()", "col_indices()", "values()"})
-                                : addLabelled(parts, {"_indices()", "_values()"});
+    arguments[1] = isCompressed
+                       ? addLabelled(parts, {"crow_indices()", "col_indices()", "values()"})
+                       : addLabelled(parts, {"_indices()", "_values()"});
     labels = {"-", ""};
   }
   const NodeId content = addLabelled(arguments, labels).id();
@@ -185,20 +202,25 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
 }
 
 /// Leaves the first argument in place of the four that spell a view.
-std::optional<Tensor> Calls::takeView(const Input& input, std::string_view function, std::vector<Value>& arguments) {
+std::optional<Tensor> Calls::takeView(const Input& input, std::string_view function,
+                                      std::vector<Value>& arguments) {
   if (!function.starts_with(rebuild) || arguments.size() < 4) return std::nullopt;
   function.remove_prefix(rebuild.size());
   const bool namesType = function == "tensor_v3";
-  if (!namesType && function != "tensor" && function != "tensor_v2" && function != "qtensor") return std::nullopt;
+  if (!namesType && function != "tensor" && function != "tensor_v2" && function != "qtensor")
+    return std::nullopt;
   const NodeId storage = arguments[0].id();
   const std::optional<Shape> size = sizesOf(graph_, arguments[2]);
   const std::optional<Shape> stride = sizesOf(graph_, arguments[3]);
-  if (!graph_.storage(storage) || arguments[1].kind() != Value::Kind::Integer || !size || !stride) return std::nullopt;
+  if (!graph_.storage(storage) || arguments[1].kind() != Value::Kind::Integer || !size || !stride)
+    return std::nullopt;
 
   constexpr std::string_view torch = "torch.";
   const std::string dtype = namesType && arguments.size() > 6 ? nameOfGlobal(arguments[6]) : "";
-  const std::optional<Scalar> named = dtype.starts_with(torch) ? scalarOfDtype(dtype.substr(torch.size())) : std::nullopt;
-  if (graph_.storage(storage)->isUntyped ? !takeType(storage, named) : namesType) return std::nullopt;
+  const std::optional<Scalar> named =
+      dtype.starts_with(torch) ? scalarOfDtype(dtype.substr(torch.size())) : std::nullopt;
+  if (graph_.storage(storage)->isUntyped ? !takeType(storage, named) : namesType)
+    return std::nullopt;
   // The sizes of these count values, several to an element of the storage.
   const Scalar scalar = graph_.storage(storage)->type.scalar;
   if (scalar == Scalar::QUInt4x2 || scalar == Scalar::QUInt2x4) return std::nullopt;
@@ -226,16 +248,22 @@ bool Calls::takeType(NodeId storage, std::optional<Scalar> scalar) {
   return true;
 }
 
-std::optional<Tensor> Calls::viewOf(NodeId storage, int64_t offset, Shape size, Shape stride) const {
+std::optional<Tensor> Calls::viewOf(NodeId storage, int64_t offset, Shape size,
+                                    Shape stride) const {
   const auto isWrong = [](int64_t number) { return number < 0 || number > mostElements; };
   if (size.size() != stride.size() || isWrong(offset) || std::ranges::any_of(size, isWrong) ||
       std::ranges::any_of(stride, isWrong)) {
     return std::nullopt;
   }
-  Tensor view{.type = graph_.storage(storage)->type, .storage = storage, .marks = {.isScalar = size.empty()},
-              .offset = offset, .size = std::move(size), .stride = std::move(stride)};
+  Tensor view{.type = graph_.storage(storage)->type,
+              .storage = storage,
+              .marks = {.isScalar = size.empty()},
+              .offset = offset,
+              .size = std::move(size),
+              .stride = std::move(stride)};
   if (view.marks.isScalar) view.size = view.stride = {1};
-  if (view.count() > mostElements || (!view.isEmpty() && view.span() > graph_.storage(storage)->count - offset))
+  if (view.count() > mostElements ||
+      (!view.isEmpty() && view.span() > graph_.storage(storage)->count - offset))
     return std::nullopt;
   if (const auto slice = slices_.find(storage); slice != slices_.end()) {
     view.storage = slice->second.first;
@@ -249,19 +277,25 @@ NodeId Calls::addStorage(const Input& input, Value type, Value location, int64_t
   constexpr std::string_view suffix = "Storage";
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
   const bool isUntyped = last == "UntypedStorage";
-  const std::optional<Scalar> scalar = isUntyped                ? Scalar::Byte
-                                       : last.ends_with(suffix) ? scalarNamed(last.substr(0, last.size() - suffix.size()))
-                                                                : std::nullopt;
+  const std::optional<Scalar> scalar =
+      isUntyped                ? Scalar::Byte
+      : last.ends_with(suffix) ? scalarNamed(last.substr(0, last.size() - suffix.size()))
+                               : std::nullopt;
   if (!name.starts_with("torch.") || !scalar || !hasStorageClass(*scalar))
     input.fail(fmt::format("a storage has the unknown type {}", spellPython(type)));
-  if (count < 0 || count > mostElements || !location.isString()) input.fail("a storage has no proper size or device");
-  return graph_.add(Storage{.type = {*scalar}, .count = count, .data = zeroBytes(),
-                            .location = graph_.string(location.text()), .isUntyped = isUntyped});
+  if (count < 0 || count > mostElements || !location.isString())
+    input.fail("a storage has no proper size or device");
+  return graph_.add(Storage{.type = {*scalar},
+                            .count = count,
+                            .data = zeroBytes(),
+                            .location = graph_.string(location.text()),
+                            .isUntyped = isUntyped});
 }
 
 NodeId Calls::addSlice(const Input& input, NodeId whole, int64_t offset, int64_t count) {
   Storage slice = *graph_.storage(whole);
-  if (offset < 0 || count < 0 || count > slice.count - offset || slice.isUntyped || slices_.contains(whole))
+  if (offset < 0 || count < 0 || count > slice.count - offset || slice.isUntyped ||
+      slices_.contains(whole))
     input.fail("a part of a storage lies outside it");
   slice.count = count;
   const NodeId id = graph_.add(std::move(slice));
@@ -272,13 +306,15 @@ NodeId Calls::addSlice(const Input& input, NodeId whole, int64_t offset, int64_t
 void Calls::fillSlices() {
   for (const auto& [slice, place] : slices_) {
     const Storage whole = *graph_.storage(place.first);
-    graph_.edit<Storage>(slice).data = whole.data.advanced(place.second * widthOf(whole.type.scalar));
+    graph_.edit<Storage>(slice).data =
+        whole.data.advanced(place.second * widthOf(whole.type.scalar));
   }
 }
 
 Table& Calls::tableToFill(const Input& input, Value target, Table::Kind kind) {
   const NodeId id = target.id();
-  if (const Table* table = graph_.table(id); table && (table->kind == kind || (kind == Table::Kind::Dict && table->isDict())))
+  if (const Table* table = graph_.table(id);
+      table && (table->kind == kind || (kind == Table::Kind::Dict && table->isDict())))
     return graph_.edit<Table>(id);
   // A pickler gives an object its items before its state.
   if (!graph_.object(id) || kind == Table::Kind::Set || isTensorLike(graph_, id) ||
@@ -286,7 +322,8 @@ Table& Calls::tableToFill(const Input& input, Value target, Table::Kind kind) {
     input.fail("it adds items to a value that cannot take them");
   }
   const Slot slot{id, kind == Table::Kind::Dict ? 0U : appendedSlot + 1U};
-  if (valueAt(graph_, slot).isNil()) setValueAt(graph_, slot, Value::node(graph_.add(Table{.kind = kind})));
+  if (valueAt(graph_, slot).isNil())
+    setValueAt(graph_, slot, Value::node(graph_.add(Table{.kind = kind})));
   return graph_.edit<Table>(valueAt(graph_, slot).id());
 }
 
@@ -309,10 +346,13 @@ void Calls::build(const Input& input, Value object, Value state) {
 }
 
 void Calls::markMembers(NodeId attributes) {
-  if (graph_.field(attributes, "_parameters").isNil() || graph_.field(attributes, "_modules").isNil()) return;
+  if (graph_.field(attributes, "_parameters").isNil() ||
+      graph_.field(attributes, "_modules").isNil())
+    return;
   for (const char* name : {"_parameters", "_buffers", "_modules"}) {
     const NodeId members = graph_.fieldsOf(graph_.field(attributes, name).id());
-    if (isKind(graph_, Value::node(members), Table::Kind::Dict)) graph_.edit<Table>(members).kind = Table::Kind::Members;
+    if (isKind(graph_, Value::node(members), Table::Kind::Dict))
+      graph_.edit<Table>(members).kind = Table::Kind::Members;
   }
 }
 

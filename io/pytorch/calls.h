@@ -24,7 +24,8 @@ public:
 
   /// Adds a storage with no data yet, as `type` names it: torch.FloatStorage or the like.
   NodeId addStorage(const Input& input, Value type, Value location, int64_t count);
-  /// Adds a storage that is a part of another, as PyTorch had them before 0.4. Tensors view `whole`.
+  /// Adds a storage that is a part of another, as PyTorch had them before 0.4. Tensors view
+  /// `whole`.
   NodeId addSlice(const Input& input, NodeId whole, int64_t offset, int64_t count);
   /// Gives the slices their data, once the storages have theirs.
   void fillSlices();
@@ -39,7 +40,8 @@ private:
   void spend(const Input& input, size_t amount);
   Value makePlain(const Input& input, const std::string& name, const std::vector<Value>& arguments);
   Value makeTensor(const Input& input, Value callable, std::vector<Value> arguments);
-  std::optional<Tensor> takeView(const Input& input, std::string_view function, std::vector<Value>& arguments);
+  std::optional<Tensor> takeView(const Input& input, std::string_view function,
+                                 std::vector<Value>& arguments);
   bool takeType(NodeId storage, std::optional<Scalar> scalar);
   bool isEmptyHooks(Value hooks) const;
   Value addLabelled(const std::vector<Value>& values, const std::vector<std::string_view>& labels);

@@ -9,7 +9,8 @@ namespace wick::pytorch {
 
 void Input::require(uint64_t count) const {
   if (count <= remaining()) return;
-  throw CutOff(fmt::format("it is cut off after {}, before its tensors, so none is whole", plural(size(), "byte")),
+  throw CutOff(fmt::format("it is cut off after {}, before its tensors, so none is whole",
+                           plural(size(), "byte")),
                size());
 }
 
@@ -17,7 +18,9 @@ std::string_view Input::take(uint64_t count) {
   constexpr uint64_t blockBytes = 4096;
   require(count);
   if (position_ + count > blockStart_ + block_.size()) {
-    block_ = Piece{content_.bytes.advanced(position_), std::max(count, std::min(blockBytes, remaining()))}.text();
+    block_ = Piece{content_.bytes.advanced(position_),
+                   std::max(count, std::min(blockBytes, remaining()))}
+                 .text();
     blockStart_ = position_;
   }
   position_ += count;

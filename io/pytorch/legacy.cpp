@@ -22,8 +22,10 @@ constexpr int64_t version = 1001;
     needed += sizeof(int64_t) + reading.graph.storage(storage)->bytes();
     lost.insert(storage);
   }
-  reading.failCut(root, isExact ? plural(needed - input.remaining(), "byte") : "more than " + plural(needed, "byte"),
-                  [&](const Tensor& tensor) { return !lost.contains(tensor.storage); });
+  reading.failCut(
+      root,
+      isExact ? plural(needed - input.remaining(), "byte") : "more than " + plural(needed, "byte"),
+      [&](const Tensor& tensor) { return !lost.contains(tensor.storage); });
 }
 
 }  // namespace
@@ -32,7 +34,8 @@ Value readLegacy(Reading& reading, const Piece& content) {
   Graph& graph = reading.graph;
   Calls calls(reading);
   Input input(content);
-  if (unpickle(calls, input).bytes() != magicNumber || unpickle(calls, input) != Value::integer(version))
+  if (unpickle(calls, input).bytes() != magicNumber ||
+      unpickle(calls, input) != Value::integer(version))
     input.fail("it lacks the numbers that torch.save starts with");
   unpickle(calls, input);  // about the machine, whose byte order the data does not follow
   StorageIds ids(calls, input);
@@ -45,13 +48,17 @@ Value readLegacy(Reading& reading, const Piece& content) {
   }
   for (const Value key : keys) {
     const auto found = ids.storages.find(key.text());
-    if (found == ids.storages.end()) input.fail("it lists a storage that nothing uses, or one twice");
+    if (found == ids.storages.end())
+      input.fail("it lists a storage that nothing uses, or one twice");
     Storage& storage = graph.edit<Storage>(found->second);
-    if (input.remaining() < sizeof(int64_t) + storage.bytes()) failCut(reading, root, input, ids.storages, true);
+    if (input.remaining() < sizeof(int64_t) + storage.bytes())
+      failCut(reading, root, input, ids.storages, true);
     const uint64_t count = fromLittleEndian(input.skip(sizeof(int64_t)).text());
     if (count != (storage.isUntyped ? storage.bytes() : static_cast<uint64_t>(storage.count))) {
-      throw FormatError(fmt::format("the storage at byte {} has {} elements, and its tensors expect {}",
-                                    input.position(), count, storage.count), input.position());
+      throw FormatError(
+          fmt::format("the storage at byte {} has {} elements, and its tensors expect {}",
+                      input.position(), count, storage.count),
+          input.position());
     }
     storage.data = input.skip(storage.bytes()).bytes;
     ids.storages.erase(found);
@@ -72,7 +79,8 @@ Value readPlainPickle(Reading& reading, const Piece& content) {
   calls.readEmbedded = [&](const Piece& embedded) { return readLegacy(reading, embedded); };
   Input input(content);
   const Value root = unpickle(calls, input);
-  if (input.remaining() > 0) input.fail("more follows the first value, as torch.save would not write it");
+  if (input.remaining() > 0)
+    input.fail("more follows the first value, as torch.save would not write it");
   return root;
 }
 
@@ -84,7 +92,9 @@ void writeLegacy(const Graph& graph, Output& output, const Progress& progress) {
     side.roots = {value};
     output.put(pickle(side, true).bytes);
   };
-  const auto dict = [&](std::vector<Entry> entries) { return Value::node(side.add(Table{std::move(entries), Table::Kind::Dict})); };
+  const auto dict = [&](std::vector<Entry> entries) {
+    return Value::node(side.add(Table{std::move(entries), Table::Kind::Dict}));
+  };
   putPickle(side.string(magicNumber, Value::Kind::BigInteger));
   putPickle(Value::integer(version));
   putPickle(dict({{side.string("protocol_version"), Value::integer(version)},
@@ -94,7 +104,8 @@ void writeLegacy(const Graph& graph, Output& output, const Progress& progress) {
                                                     {side.string("long"), Value::integer(4)}})}}));
   output.put(main.bytes);
   std::vector<Value> keys;
-  while (keys.size() < main.storages.size()) keys.push_back(side.string(std::to_string(keys.size())));
+  while (keys.size() < main.storages.size())
+    keys.push_back(side.string(std::to_string(keys.size())));
   putPickle(Value::node(addSequence(side, Table::Kind::List, keys)));
   for (const NodeId id : main.storages) {
     const Storage& storage = *graph.storage(id);

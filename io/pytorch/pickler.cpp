@@ -28,7 +28,8 @@ public:
     for (NodeId id = 0; id < graph_.size(); ++id) budget += 8 * (slotCount(graph_, id) + 1);
     tasks_.push_back({Step::Write, graph_.roots.at(0)});
     for (uint64_t done = 0; !tasks_.empty(); ++done) {
-      if (done + tasks_.size() > budget) throw LimitError("a value contains itself in a way that no pickle can spell");
+      if (done + tasks_.size() > budget)
+        throw LimitError("a value contains itself in a way that no pickle can spell");
       if (done % 65536 == 0) progress_.throwIfCancelled();
       const Task task = tasks_.back();
       tasks_.pop_back();
@@ -60,7 +61,8 @@ private:
   }
   void putCounted(Op brief, Op usual, std::string_view bytes) {
     if (bytes.size() > INT32_MAX) throw LimitError("a value in the pickle has more than 2 GB");
-    bytes.size() < 256 && brief != usual ? put(brief, bytes.size(), 1) : put(usual, bytes.size(), 4);
+    bytes.size() < 256 && brief != usual ? put(brief, bytes.size(), 1)
+                                         : put(usual, bytes.size(), 4);
     out_.bytes += bytes;
   }
 
@@ -98,7 +100,8 @@ private:
     if (!value.isNode()) return writeScalar(value);
     const NodeId id = value.id();
     if (graph_.storage(id)) return writeStorage(id);
-    if (graph_.tensor(id) && graph_.tensor(id)->marks.isSpliced) return writeView(*graph_.tensor(id));
+    if (graph_.tensor(id) && graph_.tensor(id)->marks.isSpliced)
+      return writeView(*graph_.tensor(id));
     if (recall(value)) return;
     if (const Table* table = graph_.table(id)) return writeTable(value, *table);
     if (const Object* object = graph_.object(id)) return writeObject(value, *object);
@@ -109,7 +112,8 @@ private:
   void writeScalar(Value value) {
     using Kind = Value::Kind;
     if (value.isBoolean()) return put(value.isTrue() ? Op::True : Op::False);
-    if (value.isNumber()) return put(Op::Float, __builtin_bswap64(std::bit_cast<uint64_t>(*value.toNumber())), 8);
+    if (value.isNumber())
+      return put(Op::Float, __builtin_bswap64(std::bit_cast<uint64_t>(*value.toNumber())), 8);
     if (value.kind() == Kind::Integer) return writeInteger(*value.toInteger());
     if (!value.holdsBytes()) return put(Op::None);
     if (recall(value)) return;
@@ -129,7 +133,9 @@ private:
   }
 
   void writeText(std::string_view text) { writeScalar(graph_.string(text)); }
-  void writeGlobal(std::string_view module, std::string_view name) { writeScalar(globalOf(graph_, module, name)); }
+  void writeGlobal(std::string_view module, std::string_view name) {
+    writeScalar(globalOf(graph_, module, name));
+  }
   std::string_view builtins() const { return file_.protocol < 3 ? "__builtin__" : "builtins"; }
 
   void writeBlob(std::string_view bytes) {
@@ -161,12 +167,15 @@ private:
     put(Op::PersistentId);
   }
 
-  static bool isUntyped(const Storage& storage) { return storage.isUntyped || !hasStorageClass(storage.type.scalar); }
+  static bool isUntyped(const Storage& storage) {
+    return storage.isUntyped || !hasStorageClass(storage.type.scalar);
+  }
 
   void writeStorage(NodeId id) {
     const Storage& storage = *graph_.storage(id);
     const Scalar scalar = storage.type.scalar;
-    if (scalar == Scalar::Float6E2M3 || scalar == Scalar::Float6E3M2 || (isLegacy_ && isUntyped(storage))) {
+    if (scalar == Scalar::Float6E2M3 || scalar == Scalar::Float6E3M2 ||
+        (isLegacy_ && isUntyped(storage))) {
       throw RequestError(fmt::format("PyTorch cannot load {} from this format", dtypeOf(scalar)));
     }
     const auto [key, isNew] = keys_.try_emplace(id, out_.storages.size());
@@ -188,7 +197,8 @@ private:
     writeInteger(tensor.offset);
     for (const Shape* numbers : {&tensor.size, &tensor.stride}) {
       put(Op::Mark);
-      for (size_t d = 0; d < numbers->size() && !tensor.marks.isScalar; ++d) writeInteger((*numbers)[d]);
+      for (size_t d = 0; d < numbers->size() && !tensor.marks.isScalar; ++d)
+        writeInteger((*numbers)[d]);
       put(Op::Tuple);
     }
   }

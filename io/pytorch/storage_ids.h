@@ -23,6 +23,7 @@ private:
 };
 
 /// Keeps the source that early PyTorch saved with a class, and gives the class.
-Value takeClassSource(Reading& reading, const Input& input, std::span<const Value> classFileAndSource);
+Value takeClassSource(Reading& reading, const Input& input,
+                      std::span<const Value> classFileAndSource);
 
 }  // namespace wick::pytorch

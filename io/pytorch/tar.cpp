@@ -23,8 +23,9 @@ std::map<std::string, Piece> listMembers(const Piece& content) {
     std::from_chars(&header[124], &header[136], size, 8);
     const std::string name = header.substr(0, std::min<size_t>(header.find('\0'), 100));
     if (size > input.remaining()) {
-      throw FormatError(fmt::format("it is cut off: its member {} alone is missing {}", printable(name),
-                                    plural(size - input.remaining(), "byte")), content.size);
+      throw FormatError(fmt::format("it is cut off: its member {} alone is missing {}",
+                                    printable(name), plural(size - input.remaining(), "byte")),
+                        content.size);
     }
     members[name] = input.skip(size);
     input.skip(std::min(-size % blockBytes, input.remaining()));
@@ -34,19 +35,22 @@ std::map<std::string, Piece> listMembers(const Piece& content) {
 
 class TarReader {
 public:
-  explicit TarReader(Reading& reading) : reading_(reading), graph_(reading.graph), calls_(reading) {}
+  explicit TarReader(Reading& reading)
+      : reading_(reading), graph_(reading.graph), calls_(reading) {}
 
   void readStorages(Input input) {
     for (int64_t left = unpickle(calls_, input).toInteger().value_or(0); left > 0; --left) {
       const std::vector<Value> record = takeRecord(input, unpickle(calls_, input), 3);
-      const NodeId id = calls_.addStorage(input, record[2], record[1], static_cast<int64_t>(input.takeNumber(8)));
+      const NodeId id =
+          calls_.addStorage(input, record[2], record[1], static_cast<int64_t>(input.takeNumber(8)));
       graph_.edit<Storage>(id).data = input.skip(graph_.storage(id)->bytes()).bytes;
       objects_[record[0]] = id;
     }
     for (const Value view : itemsOf(graph_, unpickle(calls_, input))) {
       const std::vector<Value> record = takeRecord(input, view, 4);
-      objects_[record[0]] = calls_.addSlice(input, storageAt(input, record[1]), record[2].toInteger().value_or(-1),
-                                            record[3].toInteger().value_or(-1));
+      objects_[record[0]] =
+          calls_.addSlice(input, storageAt(input, record[1]), record[2].toInteger().value_or(-1),
+                          record[3].toInteger().value_or(-1));
     }
     calls_.fillSlices();
   }
@@ -90,7 +94,8 @@ private:
 
   NodeId storageAt(const Input& input, Value key) const {
     const auto found = objects_.find(key);
-    if (found == objects_.end() || !graph_.storage(found->second)) input.fail("it refers to a storage that the archive lacks");
+    if (found == objects_.end() || !graph_.storage(found->second))
+      input.fail("it refers to a storage that the archive lacks");
     return found->second;
   }
 
@@ -106,7 +111,8 @@ Value readTar(Reading& reading, const Piece& content) {
   std::map<std::string, Piece> members = listMembers(content);
   for (const char* name : {"storages", "tensors", "pickle"}) {
     if (!members.contains(name))
-      throw FormatError("it is a tar archive, but not one that early PyTorch wrote: unpack it first", 0);
+      throw FormatError(
+          "it is a tar archive, but not one that early PyTorch wrote: unpack it first", 0);
   }
   reading.noteSpelling("the tar format");
   TarReader reader(reading);

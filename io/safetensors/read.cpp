@@ -30,8 +30,9 @@ struct Listed {
 Json parseHeader(const Piece& content, uint64_t length) {
   constexpr ptrdiff_t mostContainers = 6'000'000;
   if (length > content.size - lengthBytes) {
-    fail(fmt::format("it is cut off inside its header, so no tensor is whole. It is missing more than {}",
-                     plural(length - (content.size - lengthBytes), "byte")));
+    fail(fmt::format(
+        "it is cut off inside its header, so no tensor is whole. It is missing more than {}",
+        plural(length - (content.size - lengthBytes), "byte")));
   }
   const std::string text = Piece{content.bytes.advanced(lengthBytes), length}.text();
   if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{'; }) > mostContainers)
@@ -43,17 +44,22 @@ Json parseHeader(const Piece& content, uint64_t length) {
 
 Shape numbersIn(const Json& entry, const char* field, std::string_view name) {
   const auto list = entry.find(field);
-  const auto isCount = [](const Json& number) { return number.is_number_unsigned() && number.get<uint64_t>() <= INT64_MAX; };
-  if (list == entry.end() || !list->is_array() || list->size() > mostDimensions || !std::ranges::all_of(*list, isCount))
+  const auto isCount = [](const Json& number) {
+    return number.is_number_unsigned() && number.get<uint64_t>() <= INT64_MAX;
+  };
+  if (list == entry.end() || !list->is_array() || list->size() > mostDimensions ||
+      !std::ranges::all_of(*list, isCount))
     fail(fmt::format("{} has no proper {}", printable(name), field));
   return list->get<Shape>();
 }
 
 Listed parseEntry(std::string_view name, const Json& entry) {
   const auto dtype = entry.find("dtype");
-  const std::string type = dtype != entry.end() && dtype->is_string() ? dtype->get<std::string>() : "";
+  const std::string type =
+      dtype != entry.end() && dtype->is_string() ? dtype->get<std::string>() : "";
   const auto* row = std::ranges::find(types, type, &TypeRow::name);
-  if (row == types.end()) fail(fmt::format("{} has the unknown dtype \"{}\"", printable(name), printable(type)));
+  if (row == types.end())
+    fail(fmt::format("{} has the unknown dtype \"{}\"", printable(name), printable(type)));
   Shape shape = numbersIn(entry, "shape", name);
   if (row->bits != 8) {
     if (shape.empty() || checkedMultiply(shape.back(), row->bits) % 8 != 0)
@@ -61,20 +67,26 @@ Listed parseEntry(std::string_view name, const Json& entry) {
     shape.back() = shape.back() * row->bits / 8;
   }
   const Shape offsets = numbersIn(entry, "data_offsets", name);
-  const int64_t bytes = checkedMultiply(elementCount(shape), static_cast<int64_t>(widthOf(row->scalar)));
+  const int64_t bytes =
+      checkedMultiply(elementCount(shape), static_cast<int64_t>(widthOf(row->scalar)));
   if (offsets.size() != 2 || offsets[1] - offsets[0] != bytes)
-    fail(fmt::format("the offsets of {} do not span the {} that its shape needs", printable(name), plural(bytes, "byte")));
-  return {name, row->scalar, std::move(shape), static_cast<uint64_t>(offsets[0]), static_cast<uint64_t>(offsets[1])};
+    fail(fmt::format("the offsets of {} do not span the {} that its shape needs", printable(name),
+                     plural(bytes, "byte")));
+  return {name, row->scalar, std::move(shape), static_cast<uint64_t>(offsets[0]),
+          static_cast<uint64_t>(offsets[1])};
 }
 
 void addMetadata(Graph& graph, NodeId root, const Json& metadata) {
   if (metadata.is_null()) return;
-  if (!metadata.is_object() || !std::ranges::all_of(metadata, &Json::is_string)) fail("its metadata is not a map of strings");
+  if (!metadata.is_object() || !std::ranges::all_of(metadata, &Json::is_string))
+    fail("its metadata is not a map of strings");
   Table dict{.kind = Table::Kind::Dict};
   for (const auto& item : metadata.items())
-    dict.entries.push_back({graph.string(item.key()), graph.string(item.value().get_ref<const std::string&>())});
+    dict.entries.push_back(
+        {graph.string(item.key()), graph.string(item.value().get_ref<const std::string&>())});
   const Value value = Value::node(graph.add(std::move(dict)));
-  const NodeId state = graph.add(Table{{{graph.string(metadataKey), value}}, Table::Kind::Attributes});
+  const NodeId state =
+      graph.add(Table{{{graph.string(metadataKey), value}}, Table::Kind::Attributes});
   graph.edit<Object>(root).extra[stateSlot] = Value::node(state);
 }
 
@@ -96,22 +108,30 @@ Value read(Reading& reading, const Piece& content) {
   for (auto item = header.begin(); item != header.end(); ++item) {
     if (item.key() != metadataKey) tensors.push_back(parseEntry(item.key(), item.value()));
   }
-  std::ranges::stable_sort(tensors, {}, [](const Listed& tensor) { return std::pair(tensor.begin, tensor.end); });
+  std::ranges::stable_sort(
+      tensors, {}, [](const Listed& tensor) { return std::pair(tensor.begin, tensor.end); });
 
-  const Piece data{content.bytes.advanced(lengthBytes + length), content.size - lengthBytes - length};
+  const Piece data{content.bytes.advanced(lengthBytes + length),
+                   content.size - lengthBytes - length};
   std::vector<Entry> entries;
   uint64_t end = 0;
   for (const Listed& tensor : tensors) {
     reading.progress.report("Reading", entries.size(), tensors.size());
-    if (tensor.begin != end) fail(fmt::format("{} overlaps another tensor, or leaves a hole before it", printable(tensor.name)));
+    if (tensor.begin != end)
+      fail(fmt::format("{} overlaps another tensor, or leaves a hole before it",
+                       printable(tensor.name)));
     end = tensor.end;
-    const NodeId id = graph.addTensor({tensor.scalar}, tensor.shape.empty() ? Shape{1} : tensor.shape, data.bytes.advanced(tensor.begin));
+    const NodeId id =
+        graph.addTensor({tensor.scalar}, tensor.shape.empty() ? Shape{1} : tensor.shape,
+                        data.bytes.advanced(tensor.begin));
     graph.edit<Tensor>(id).marks.isScalar = tensor.shape.empty();
     entries.push_back({graph.string(tensor.name), Value::node(id)});
   }
   const NodeId root = addOrderedDict(graph, std::move(entries));
-  if (const auto metadata = header.find(metadataKey); metadata != header.end()) addMetadata(graph, root, *metadata);
-  if (end < data.size) fail(fmt::format("it has {} after its last tensor", plural(data.size - end, "byte")));
+  if (const auto metadata = header.find(metadataKey); metadata != header.end())
+    addMetadata(graph, root, *metadata);
+  if (end < data.size)
+    fail(fmt::format("it has {} after its last tensor", plural(data.size - end, "byte")));
   if (end > data.size) {
     reading.failCut(Value::node(root), plural(end - data.size, "byte"), [&](const Tensor& tensor) {
       const Storage& storage = *graph.storage(tensor.storage);

@@ -24,9 +24,10 @@ struct Record {
   size_t origin = 0;
 };
 
-/// All that comes before the data. Sorts the records into the order in which their data must follow.
-/// Throws RequestError for a type or a name that the format cannot hold.
-std::string preambleOf(std::vector<Record>& records, const std::map<std::string, std::string>& metadata);
+/// All that comes before the data. Sorts the records into the order in which their data must
+/// follow. Throws RequestError for a type or a name that the format cannot hold.
+std::string preambleOf(std::vector<Record>& records,
+                       const std::map<std::string, std::string>& metadata);
 
 /// The `__metadata__` of a graph that was read from safetensors.
 std::map<std::string, std::string> metadataOf(const Graph& graph);

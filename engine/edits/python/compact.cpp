@@ -29,7 +29,8 @@ Packing packingOf(const Tensor& view) {
     packing.source.size[i] = packing.source.stride[i] == 0 ? 1 : view.size[order[i]];
   }
   const Shape dense = denseStrides(packing.source.size);
-  for (size_t i = 0; i < order.size(); ++i) packing.strides[order[i]] = packing.source.stride[i] == 0 ? 0 : dense[i];
+  for (size_t i = 0; i < order.size(); ++i)
+    packing.strides[order[i]] = packing.source.stride[i] == 0 ? 0 : dense[i];
   return packing;
 }
 
@@ -42,7 +43,8 @@ std::vector<bool> findOverlapping(const Footprints& footprints) {
   std::ranges::sort(runs, {}, [](const auto& run) { return run.first.begin; });
   std::vector<bool> overlaps(footprints.ranges.size());
   for (size_t i = 1, furthest = 0; i < runs.size(); ++i) {
-    if (runs[i].first.begin < runs[furthest].first.end) overlaps[runs[i].second] = overlaps[runs[furthest].second] = true;
+    if (runs[i].first.begin < runs[furthest].first.end)
+      overlaps[runs[i].second] = overlaps[runs[furthest].second] = true;
     if (runs[i].first.end > runs[furthest].first.end) furthest = i;
   }
   return overlaps;
@@ -53,7 +55,10 @@ std::vector<bool> findOverlapping(const Footprints& footprints) {
 class Compactor {
 public:
   Compactor(Editor& editor, NodeId storage, FootprintFinder& finder)
-      : editor_(editor), graph_(editor.before()), storage_(storage), views_(editor.inventory().viewsOf(storage)),
+      : editor_(editor),
+        graph_(editor.before()),
+        storage_(storage),
+        views_(editor.inventory().viewsOf(storage)),
         footprints_(finder.find(views_)) {}
 
   /// Returns the bytes removed.
@@ -70,7 +75,8 @@ public:
     }
     for (auto& [footprint, dense] : dense_) {
       dense.offset = count;
-      pieces.push_back({denseBytes(graph_, dense.packing.source), dense.packing.source.viewedBytes()});
+      pieces.push_back(
+          {denseBytes(graph_, dense.packing.source), dense.packing.source.viewedBytes()});
       count += dense.packing.source.count();
     }
     if (count >= old.count) return 0;
@@ -91,8 +97,10 @@ private:
 
   /// The kept range that holds a view's span, or the end.
   Ranges::const_iterator rangeOf(const Tensor& view) const {
-    const auto range = std::ranges::partition_point(kept_, [&](const Range& each) { return each.end <= view.offset; });
-    const bool holds = range != kept_.end() && range->begin <= view.offset && view.offset + view.span() <= range->end;
+    const auto range = std::ranges::partition_point(
+        kept_, [&](const Range& each) { return each.end <= view.offset; });
+    const bool holds = range != kept_.end() && range->begin <= view.offset &&
+                       view.offset + view.span() <= range->end;
     return holds ? range : kept_.end();
   }
 
@@ -102,7 +110,8 @@ private:
       if (footprints_.ofView[i] != next) continue;
       const Ranges& covered = footprints_.ranges[next];
       const Tensor view = viewOf(graph_, nodeAt(i));
-      if (covered.size() > 1 && !overlaps[next] && packingOf(view).source.count() == total(covered)) {
+      if (covered.size() > 1 && !overlaps[next] &&
+          packingOf(view).source.count() == total(covered)) {
         dense_.emplace(next, Dense{packingOf(view)});
       } else if (!view.isEmpty()) {
         kept_.push_back({view.offset, view.offset + view.span()});
@@ -110,7 +119,9 @@ private:
       ++next;
     }
     kept_ = merged(std::move(kept_));
-    std::erase_if(dense_, [&](const auto& entry) { return rangeOf(entry.second.packing.source) != kept_.end(); });
+    std::erase_if(dense_, [&](const auto& entry) {
+      return rangeOf(entry.second.packing.source) != kept_.end();
+    });
   }
 
   void move(size_t i) {
@@ -148,14 +159,17 @@ void compact(Editor& editor, const Edit&) {
   uint64_t bytes = 0;
   size_t storages = 0;
   for (const NodeId storage : inventory.storages()) {
-    const auto isInScope = [&](ViewIndex index) { return editor.scope().holds(inventory.views()[index]); };
+    const auto isInScope = [&](ViewIndex index) {
+      return editor.scope().holds(inventory.views()[index]);
+    };
     if (std::ranges::none_of(inventory.viewsOf(storage), isInScope)) continue;
     const uint64_t removed = Compactor(editor, storage, finder).run();
     bytes += removed;
     storages += removed > 0 ? 1 : 0;
   }
   if (bytes == 0) return;
-  editor.note(fmt::format("Removed {} that no tensor viewed from {}.", formatBytes(bytes), plural(storages, "storage")));
+  editor.note(fmt::format("Removed {} that no tensor viewed from {}.", formatBytes(bytes),
+                          plural(storages, "storage")));
 }
 
 }  // namespace wick::python

@@ -28,11 +28,13 @@ void compareTies(const Inventory& before, const Inventory& after, EditReport& re
   std::vector<std::vector<const View*>> remaining(ties.size());
   for (const View& view : after.views()) {
     const auto tie = formerTie.find(view.node);
-    if (tie != formerTie.end() && isOfRole(after.graph(), view, Role::Parameter)) remaining[tie->second].push_back(&view);
+    if (tie != formerTie.end() && isOfRole(after.graph(), view, Role::Parameter))
+      remaining[tie->second].push_back(&view);
   }
   for (const std::vector<const View*>& members : remaining) {
     if (members.size() < 2) continue;
-    if (std::ranges::all_of(members, [&](const View* view) { return view->storage == members[0]->storage; })) {
+    if (std::ranges::all_of(
+            members, [&](const View* view) { return view->storage == members[0]->storage; })) {
       ++report.tiesKept;
       continue;
     }
@@ -42,7 +44,8 @@ void compareTies(const Inventory& before, const Inventory& after, EditReport& re
   for (const Tie& tie : findTies(after)) {
     std::set<NodeId> formerStorages;
     for (const ViewIndex view : tie.views) {
-      if (const Tensor* tensor = before.graph().tensor(after.views()[view].node)) formerStorages.insert(tensor->storage);
+      if (const Tensor* tensor = before.graph().tensor(after.views()[view].node))
+        formerStorages.insert(tensor->storage);
     }
     report.tiesMade += formerStorages.size() > 1 ? 1 : 0;
   }
@@ -55,12 +58,15 @@ void reportPythonEdits(const Inventory& before, const Inventory& after, EditRepo
   report.training = holdsRole(after, Role::Parameter) ? Training::Possible : Training::NoParameters;
   std::vector<std::string>& facts = report.pythonFacts.emplace();
   if (holdsRole(before, Role::Optimizer)) {
-    facts.emplace_back(holdsRole(after, Role::Optimizer) ? "It keeps the optimiser's state."
-                                                         : "Without the optimiser's state, training cannot resume where it stopped.");
+    facts.emplace_back(
+        holdsRole(after, Role::Optimizer)
+            ? "It keeps the optimiser's state."
+            : "Without the optimiser's state, training cannot resume where it stopped.");
   }
   if (after.graph().python->kind == PythonFile::Kind::Pickle && !findForeignGlobals(after).empty())
     facts.emplace_back("It loads only with weights_only=False.");
-  if (!report.packages.empty()) facts.push_back(printable(fmt::format("It needs {}.", fmt::join(report.packages, ", "))));
+  if (!report.packages.empty())
+    facts.push_back(printable(fmt::format("It needs {}.", fmt::join(report.packages, ", "))));
 }
 
 }  // namespace wick

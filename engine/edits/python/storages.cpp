@@ -14,8 +14,9 @@ namespace {
 
 size_t countInScope(const Editor& editor, NodeId storage) {
   const Inventory& inventory = editor.inventory();
-  return std::ranges::count_if(inventory.viewsOf(storage),
-                               [&](ViewIndex index) { return editor.scope().holds(inventory.views()[index]); });
+  return std::ranges::count_if(inventory.viewsOf(storage), [&](ViewIndex index) {
+    return editor.scope().holds(inventory.views()[index]);
+  });
 }
 
 /// The scales of a quantized tensor, and a storage that some call reads in its own way.
@@ -30,13 +31,15 @@ bool hasFixedType(const Inventory& inventory, const View& view) {
 bool mustStayExact(const Inventory& inventory, const View& view) {
   const Tensor* tensor = inventory.graph().tensor(view.node);
   if (view.role == Role::Parameter || !tensor || tensor->marks.isParameter) return false;
-  return namesCount(keyOf(inventory.graph(), view.slot).text()) || (tensor->marks.isScalar && view.role == Role::Other);
+  return namesCount(keyOf(inventory.graph(), view.slot).text()) ||
+         (tensor->marks.isScalar && view.role == Role::Other);
 }
 
 void tagForCpu(Editor& editor, const Edit&) {
   size_t count = 0;
   for (const NodeId storage : editor.inventory().storages()) {
-    if (!isOnDevice(*editor.before().storage(storage)) || countInScope(editor, storage) == 0) continue;
+    if (!isOnDevice(*editor.before().storage(storage)) || countInScope(editor, storage) == 0)
+      continue;
     editor.change().edit<Storage>(storage).location = editor.before().string("cpu");
     ++count;
   }
@@ -55,7 +58,8 @@ void castType(Editor& editor, const Edit& edit) {
     const size_t inScope = countInScope(editor, id);
     if (!isCastable(old.type.scalar) || old.type.scalar == target || inScope == 0) continue;
     const auto stays = [&](ViewIndex index) {
-      return mustStayExact(inventory, inventory.views()[index]) || hasFixedType(inventory, inventory.views()[index]);
+      return mustStayExact(inventory, inventory.views()[index]) ||
+             hasFixedType(inventory, inventory.views()[index]);
     };
     if (inScope < views.size() || std::ranges::any_of(views, stays)) {
       (inScope < views.size() ? shared : exact).push_back(views[0]);
@@ -64,17 +68,20 @@ void castType(Editor& editor, const Edit& edit) {
     Graph& graph = editor.change();
     Storage& storage = graph.edit<Storage>(id);
     // PyTorch rounds a double to 16 bits by way of float.
-    const Scalar between = widthOf(target) == 2 && old.type.scalar == Scalar::Double ? Scalar::Float : old.type.scalar;
+    const Scalar between =
+        widthOf(target) == 2 && old.type.scalar == Scalar::Double ? Scalar::Float : old.type.scalar;
     storage.data = castBytes(castBytes(old.data, old.type.scalar, between), between, target);
     storage.type.scalar = target;
-    for (const ViewIndex index : views) graph.edit<Tensor>(inventory.views()[index].node).type.scalar = target;
+    for (const ViewIndex index : views)
+      graph.edit<Tensor>(inventory.views()[index].node).type.scalar = target;
     ++cast;
   }
-  if (cast > 0) editor.note(fmt::format("Cast {} to {}.", plural(cast, "storage"), dtypeOf(target)));
+  if (cast > 0)
+    editor.note(fmt::format("Cast {} to {}.", plural(cast, "storage"), dtypeOf(target)));
   const auto noteLeft = [&](const std::vector<ViewIndex>& left, std::string_view why) {
     if (left.empty()) return;
-    editor.note(fmt::format("Left {} as {}, such as that of {}: {}.", plural(left.size(), "storage"),
-                            left.size() == 1 ? "it is" : "they are",
+    editor.note(fmt::format("Left {} as {}, such as that of {}: {}.",
+                            plural(left.size(), "storage"), left.size() == 1 ? "it is" : "they are",
                             displayPath(inventory.pathOf(inventory.views()[left[0]].slot)), why));
   };
   noteLeft(exact, "counts, steps, scales and lone numbers stay exact");

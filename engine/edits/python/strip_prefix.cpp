@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <utility>
 #include <unordered_set>
+#include <utility>
 
 #include "engine/base/text.h"
 #include "engine/edits/python/steps.h"
@@ -23,7 +23,8 @@ void renamePaths(Graph& graph, NodeId table, const std::string& prefix) {
     std::string path = std::string(entry.key.text()) + ".";
     if (entry.key.isString() && !entry.key.text().empty()) {
       path = prefix.starts_with(path) ? "" : unwrappedKey(path, prefix);
-      entry.key = graph.string(std::string_view(path).substr(0, path.empty() ? 0 : path.size() - 1), entry.key.kind());
+      entry.key = graph.string(std::string_view(path).substr(0, path.empty() ? 0 : path.size() - 1),
+                               entry.key.kind());
     }
     const auto [position, isNew] = positions.try_emplace(entry.key, entries.size());
     (isNew ? entries.emplace_back() : entries[position->second]) = entry;
@@ -32,7 +33,8 @@ void renamePaths(Graph& graph, NodeId table, const std::string& prefix) {
 }
 
 /// The metadata of safetensors names tied tensors: one by another, or in the JSON that Wick writes.
-void renameTies(Graph& graph, NodeId table, const std::string& prefix, const std::unordered_map<Value, Value>& renamed) {
+void renameTies(Graph& graph, NodeId table, const std::string& prefix,
+                const std::unordered_map<Value, Value>& renamed) {
   for (Entry& entry : graph.edit<Table>(table).entries) {
     if (const auto kept = renamed.find(entry.value); kept != renamed.end()) {
       entry = {graph.string(unwrappedKey(entry.key.text(), prefix)), kept->second};
@@ -59,7 +61,9 @@ size_t stripFrom(Editor& editor, NodeId stateDict) {
   for (Entry& entry : entries) {
     const Value key = before.string(unwrappedKey(entry.key.text(), prefix), entry.key.kind());
     if (!keys.insert(key).second) {
-      throw RequestError(fmt::format("two keys of {} would be {}", displayPath(editor.inventory().pathOf(stateDict)), spellPython(key)));
+      throw RequestError(fmt::format("two keys of {} would be {}",
+                                     displayPath(editor.inventory().pathOf(stateDict)),
+                                     spellPython(key)));
     }
     if (key != entry.key) renamed.emplace(std::exchange(entry.key, key), key);
   }
@@ -67,8 +71,9 @@ size_t stripFrom(Editor& editor, NodeId stateDict) {
   Graph& graph = editor.change();
   graph.edit<Table>(table).entries = std::move(entries);
   if (const NodeId metadata = metadataTableOf(before, stateDict); metadata != noNode) {
-    before.python->kind == PythonFile::Kind::Safetensors ? renameTies(graph, metadata, prefix, renamed)
-                                                         : renamePaths(graph, metadata, prefix);
+    before.python->kind == PythonFile::Kind::Safetensors
+        ? renameTies(graph, metadata, prefix, renamed)
+        : renamePaths(graph, metadata, prefix);
   }
   return renamed.size();
 }
@@ -78,7 +83,8 @@ size_t stripFrom(Editor& editor, NodeId stateDict) {
 void stripPrefix(Editor& editor, const Edit&) {
   size_t count = 0;
   for (const Module& module : editor.modules()) {
-    if (!keyGroupOf(editor.before(), module.node) && dictOf(editor.before(), module.node)) count += stripFrom(editor, module.node);
+    if (!keyGroupOf(editor.before(), module.node) && dictOf(editor.before(), module.node))
+      count += stripFrom(editor, module.node);
   }
   if (count > 0) editor.note(fmt::format("Took the prefix from {}.", plural(count, "key")));
 }

@@ -21,7 +21,8 @@ bool isUtf8(std::string_view text) {
     const int length = std::countl_one(static_cast<unsigned char>(text[i++]));
     if (length == 1 || length > 4) return false;
     for (int rest = length - 1; rest > 0; --rest) {
-      if (i == text.size() || std::countl_one(static_cast<unsigned char>(text[i++])) != 1) return false;
+      if (i == text.size() || std::countl_one(static_cast<unsigned char>(text[i++])) != 1)
+        return false;
     }
   }
   return true;
@@ -39,9 +40,14 @@ public:
       pending_.pop_back();
       visit(slot);
     }
-    if (modules_ > 0) editor_.note(fmt::format("Turned {} into {}.", plural(modules_, "module"), modules_ == 1 ? "its state_dict" : "state_dicts"));
-    if (arrays_ > 0) editor_.note(fmt::format("Turned {} into tensors and numbers.", plural(arrays_, "numpy value")));
-    if (others_ > 0) editor_.note(fmt::format("Turned {} into plain ones.", plural(others_, "other value")));
+    if (modules_ > 0)
+      editor_.note(fmt::format("Turned {} into {}.", plural(modules_, "module"),
+                               modules_ == 1 ? "its state_dict" : "state_dicts"));
+    if (arrays_ > 0)
+      editor_.note(
+          fmt::format("Turned {} into tensors and numbers.", plural(arrays_, "numpy value")));
+    if (others_ > 0)
+      editor_.note(fmt::format("Turned {} into plain ones.", plural(others_, "other value")));
   }
 
 private:
@@ -49,20 +55,25 @@ private:
     const Value value = valueAt(editor_.graph(), slot);
     const NodeId id = value.id();
     const bool isInScope = editor_.scope().holds(value.isNode() ? id : slot.holder);
-    if (const Value plain = isInScope ? scalarFor(value) : Value(); !plain.isNil()) return editor_.setSlot(slot, plain);
+    if (const Value plain = isInScope ? scalarFor(value) : Value(); !plain.isNil())
+      return editor_.setSlot(slot, plain);
     if (id == noNode || !seen_.insert(id).second) return;
     if (isInScope && id < before_.size()) rewrite(id);
-    for (uint32_t index = slotCount(editor_.graph(), id); index-- > 0;) pending_.push_back({id, index});
+    for (uint32_t index = slotCount(editor_.graph(), id); index-- > 0;)
+      pending_.push_back({id, index});
   }
 
   /// Nil unless a value that is no node can take this one's place.
   Value scalarFor(Value value) {
     constexpr size_t longestShort = 255;
-    if (value.kind() == Value::Kind::OldString && (value.text().size() > longestShort || !isUtf8(value.text())))
-      return before_.string(value.text(), isUtf8(value.text()) ? Value::Kind::String : Value::Kind::Blob);
+    if (value.kind() == Value::Kind::OldString &&
+        (value.text().size() > longestShort || !isUtf8(value.text())))
+      return before_.string(value.text(),
+                            isUtf8(value.text()) ? Value::Kind::String : Value::Kind::Blob);
     const Object* object = before_.object(value.id());
     if (!object) return {};
-    if (const auto array = readNumpy(before_, value.id()); array && array->isScalar && !array->toValue().isNil()) {
+    if (const auto array = readNumpy(before_, value.id());
+        array && array->isScalar && !array->toValue().isNil()) {
       ++arrays_;
       return array->toValue();
     }
@@ -83,19 +94,25 @@ private:
       ++others_;
     }
     const Object* object = before_.object(id);
-    if (!object || isAllowedGlobal(nameOfGlobal(object->extra[callableSlot])) || isTensorLike(before_, id)) return;
+    if (!object || isAllowedGlobal(nameOfGlobal(object->extra[callableSlot])) ||
+        isTensorLike(before_, id))
+      return;
     if (isPickledModule(before_, id)) return flatten(id);
-    if (const std::optional<NumpyValue> array = readNumpy(before_, id)) return makeTensor(id, *array);
+    if (const std::optional<NumpyValue> array = readNumpy(before_, id))
+      return makeTensor(id, *array);
     const CallParts parts = partsOf(before_, *object);
     const Table* arguments = before_.table(parts.arguments.id());
     const std::string name = nameOfGlobal(parts.callable);
     // Other arguments are content, which a dict would lose.
-    const bool isOnlyFilled = arguments->entries.empty() || name == "collections.defaultdict" ||
-                              (name == "copyreg._reconstructor" && arguments->entries.back().value == Value::none());
+    const bool isOnlyFilled =
+        arguments->entries.empty() || name == "collections.defaultdict" ||
+        (name == "copyreg._reconstructor" && arguments->entries.back().value == Value::none());
     const bool isNamespace = name == "argparse.Namespace" || name == "collections.defaultdict";
     const Table* content = before_.table(object->fields);
-    if (!isOnlyFilled || !parts.appended.isNil() || (content ? !content->isDict() : !isNamespace)) return;
-    editor_.change().editNode(id) = Table{content ? content->entries : std::vector<Entry>(), Table::Kind::Dict};
+    if (!isOnlyFilled || !parts.appended.isNil() || (content ? !content->isDict() : !isNamespace))
+      return;
+    editor_.change().editNode(id) =
+        Table{content ? content->entries : std::vector<Entry>(), Table::Kind::Dict};
     ++others_;
   }
 
@@ -141,11 +158,14 @@ void refuseWhatIsLeft(const Inventory& inventory) {
   constexpr size_t mostNamed = 8;
   std::vector<std::string> left = findRefusedSpellings(inventory);
   for (const ForeignGlobal& foreign : findForeignGlobals(inventory))
-    left.push_back(fmt::format("{} at {}", printable(foreign.name), displayPath(inventory.pathOf(foreign.places[0]))));
+    left.push_back(fmt::format("{} at {}", printable(foreign.name),
+                               displayPath(inventory.pathOf(foreign.places[0]))));
   if (left.empty()) return;
-  throw RequestError(fmt::format("weights_only=True would still refuse {}{}. Wick knows no plain form for that: remove it with --drop",
-                                 fmt::join(std::span(left).first(std::min(left.size(), mostNamed)), ", "),
-                                 left.size() > mostNamed ? " and more" : ""));
+  throw RequestError(
+      fmt::format("weights_only=True would still refuse {}{}. Wick knows no plain form for that: "
+                  "remove it with --drop",
+                  fmt::join(std::span(left).first(std::min(left.size(), mostNamed)), ", "),
+                  left.size() > mostNamed ? " and more" : ""));
 }
 
 }  // namespace

@@ -28,8 +28,10 @@ void reportOptimizers(Checkup& checkup) {
   const uint64_t bytes = checkup.accounting.file()[Role::Optimizer];
   Finding& finding = checkup.add(FindingKind::OptimizerState, Severity::Info, bytes);
   for (const NodeId id : optimizers) addPlace(finding, checkup.inventory.placeOf(id));
-  finding.message = fmt::format("{} holds the state of an optimiser, with {} of tensors. Only resuming the training needs it.",
-                                checkup.pathOf(optimizers[0]), formatBytes(bytes));
+  finding.message = fmt::format(
+      "{} holds the state of an optimiser, with {} of tensors. Only resuming the training needs "
+      "it.",
+      checkup.pathOf(optimizers[0]), formatBytes(bytes));
   if (optimizers[0] != checkup.graph.roots[0].id()) finding.remedy = Remedy{"drop-optimizer"};
 }
 
@@ -39,7 +41,8 @@ bool namesAverage(const std::string& path) {
   for (const char c : path + " ") {
     if (std::isalpha(static_cast<unsigned char>(c)) != 0) {
       word += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    } else if (const std::string last = std::exchange(word, ""); last == "ema" || last == "swa" || last == "shadow") {
+    } else if (const std::string last = std::exchange(word, "");
+               last == "ema" || last == "swa" || last == "shadow") {
       return true;
     }
   }
@@ -51,17 +54,20 @@ std::vector<Shape> shapesIn(const Checkup& checkup, ModuleIndex module) {
   std::vector<Shape> shapes;
   for (const View& view : checkup.inventory.viewsUnder(module)) {
     const Tensor* tensor = checkup.graph.tensor(view.node);
-    if (tensor && view.role == Role::Parameter && !tensor->marks.isScalar) shapes.push_back(tensor->size);
+    if (tensor && view.role == Role::Parameter && !tensor->marks.isScalar)
+      shapes.push_back(tensor->size);
   }
   std::ranges::sort(shapes);
   return shapes;
 }
 
 /// Among modules with one parent. `mustBeNamed` where equal layouts are usual, as among layers.
-void reportCopiesAmong(Checkup& checkup, const std::vector<ModuleIndex>& modules, bool mustBeNamed) {
+void reportCopiesAmong(Checkup& checkup, const std::vector<ModuleIndex>& modules,
+                       bool mustBeNamed) {
   const auto nodeOf = [&](ModuleIndex module) { return checkup.inventory.modules()[module].node; };
   const auto isNamed = [&](ModuleIndex module) {
-    return namesAverage(checkup.inventory.pathWithin(checkup.inventory.modules()[module].parent, checkup.inventory.placeOf(nodeOf(module))));
+    return namesAverage(checkup.inventory.pathWithin(checkup.inventory.modules()[module].parent,
+                                                     checkup.inventory.placeOf(nodeOf(module))));
   };
   if (mustBeNamed && std::ranges::none_of(modules, isNamed)) return;
   std::vector<ModuleIndex> ordered = modules;
@@ -70,13 +76,20 @@ void reportCopiesAmong(Checkup& checkup, const std::vector<ModuleIndex>& modules
   for (const ModuleIndex module : ordered) {
     const auto [original, isNew] = originals.try_emplace(shapesIn(checkup, module), module);
     const uint64_t bytes = checkup.accounting.ofModule(module).total();
-    if (isNew || original->first.empty() || bytes == 0 || (mustBeNamed && !isNamed(module))) continue;
+    if (isNew || original->first.empty() || bytes == 0 || (mustBeNamed && !isNamed(module)))
+      continue;
     Finding& finding = checkup.add(FindingKind::EmaCopy, Severity::Info, bytes);
     addPlace(finding, checkup.inventory.placeOf(nodeOf(module)));
-    finding.message = fmt::format("{} has parameters of the same shapes as {}, and is {}. To run the model, one of the two is enough.",
-                                  checkup.pathOf(nodeOf(module)), checkup.pathOf(nodeOf(original->second)),
-                                  isNamed(module) ? "by its name a moving average (EMA) of them" : "perhaps a moving average (EMA) or an earlier copy");
-    if (isNamed(module)) finding.remedy = Remedy{.edit = "drop", .label = "Drop the average", .path = checkup.inventory.pathOf(nodeOf(module))};
+    finding.message = fmt::format(
+        "{} has parameters of the same shapes as {}, and is {}. To run the model, one of the two "
+        "is enough.",
+        checkup.pathOf(nodeOf(module)), checkup.pathOf(nodeOf(original->second)),
+        isNamed(module) ? "by its name a moving average (EMA) of them"
+                        : "perhaps a moving average (EMA) or an earlier copy");
+    if (isNamed(module))
+      finding.remedy = Remedy{.edit = "drop",
+                              .label = "Drop the average",
+                              .path = checkup.inventory.pathOf(nodeOf(module))};
   }
 }
 
@@ -94,16 +107,20 @@ void reportCopies(Checkup& checkup) {
 
 void reportPrefixes(Checkup& checkup) {
   for (const Module& module : checkup.inventory.modules()) {
-    const Table* dict = keyGroupOf(checkup.graph, module.node) ? nullptr : dictOf(checkup.graph, module.node);
+    const Table* dict =
+        keyGroupOf(checkup.graph, module.node) ? nullptr : dictOf(checkup.graph, module.node);
     if (!dict) continue;
     const std::string prefix = wrapperPrefixOf(*dict);
-    const auto isWrapped = [&](const Entry& entry) { return unwrappedKey(entry.key.text(), prefix) != entry.key.text(); };
+    const auto isWrapped = [&](const Entry& entry) {
+      return unwrappedKey(entry.key.text(), prefix) != entry.key.text();
+    };
     if (std::ranges::none_of(dict->entries, isWrapped)) continue;
     Finding& finding = checkup.add(FindingKind::KeyPrefix, Severity::Warning, 0);
     addPlace(finding, checkup.inventory.placeOf(module.node));
-    finding.message = fmt::format("The keys of {} have \"{}\" in them, from DataParallel or torch.compile. "
-                                  "load_state_dict refuses them for a model that is not wrapped in the same way.",
-                                  checkup.pathOf(module.node), prefix.empty() ? "_orig_mod." : prefix);
+    finding.message = fmt::format(
+        "The keys of {} have \"{}\" in them, from DataParallel or torch.compile. "
+        "load_state_dict refuses them for a model that is not wrapped in the same way.",
+        checkup.pathOf(module.node), prefix.empty() ? "_orig_mod." : prefix);
     finding.remedy = Remedy{"strip-prefix"};
   }
 }
@@ -113,18 +130,22 @@ void reportTypes(Checkup& checkup) {
     std::map<std::string_view, uint64_t> bytesByType;
     for (const View& view : checkup.inventory.viewsUnder(model)) {
       const Scalar scalar = checkup.graph.storage(view.storage)->type.scalar;
-      if (view.role == Role::Parameter && isCastable(scalar) && !keyOf(checkup.graph, view.slot).text().starts_with("q_per_"))
-        bytesByType[dtypeOf(scalar)] += checkup.accounting.ofView(checkup.inventory.indexOf(view))[Role::Parameter];
+      if (view.role == Role::Parameter && isCastable(scalar) &&
+          !keyOf(checkup.graph, view.slot).text().starts_with("q_per_"))
+        bytesByType[dtypeOf(scalar)] +=
+            checkup.accounting.ofView(checkup.inventory.indexOf(view))[Role::Parameter];
     }
     if (bytesByType.size() < 2) continue;
     std::vector<std::string> parts;
     parts.reserve(bytesByType.size());
-    for (const auto& [type, bytes] : bytesByType) parts.push_back(fmt::format("{} in {}", formatBytes(bytes), type));
+    for (const auto& [type, bytes] : bytesByType)
+      parts.push_back(fmt::format("{} in {}", formatBytes(bytes), type));
     const NodeId node = checkup.inventory.modules()[model].node;
     Finding& finding = checkup.add(FindingKind::MixedTypes, Severity::Info, 0);
     addPlace(finding, checkup.inventory.placeOf(node));
-    finding.message = fmt::format("The parameters of {} have several types: {}. Mixed precision does that on purpose.",
-                                  checkup.pathOf(node), fmt::join(parts, ", "));
+    finding.message = fmt::format(
+        "The parameters of {} have several types: {}. Mixed precision does that on purpose.",
+        checkup.pathOf(node), fmt::join(parts, ", "));
   }
 }
 

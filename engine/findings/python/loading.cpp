@@ -17,8 +17,9 @@ namespace {
 constexpr size_t mostNamed = 8;
 
 std::string listSome(const std::vector<std::string>& items) {
-  return printable(fmt::format("{}{}", fmt::join(std::span(items).first(std::min(items.size(), mostNamed)), ", "),
-                               items.size() > mostNamed ? fmt::format(" and {} more", items.size() - mostNamed) : ""));
+  return printable(fmt::format(
+      "{}{}", fmt::join(std::span(items).first(std::min(items.size(), mostNamed)), ", "),
+      items.size() > mostNamed ? fmt::format(" and {} more", items.size() - mostNamed) : ""));
 }
 
 bool isEditable(const Checkup& checkup) {
@@ -30,14 +31,19 @@ void reportCalls(Checkup& checkup, const std::vector<ForeignGlobal>& foreign) {
     if (global.isData) continue;
     Finding& finding = checkup.add(FindingKind::CallsOnLoad, Severity::Warning, 0);
     for (const Slot slot : global.places) addPlace(finding, slot);
-    finding.message = fmt::format("Loading the file with weights_only=False would {} {}, and so run whatever code has that name. "
-                                  "Wick has run nothing.", global.isCalled ? "call" : "import", printable(global.name));
+    finding.message = fmt::format(
+        "Loading the file with weights_only=False would {} {}, and so run whatever code has that "
+        "name. "
+        "Wick has run nothing.",
+        global.isCalled ? "call" : "import", printable(global.name));
   }
   const std::vector<std::string>& hidden = checkup.graph.python->hiddenCalls;
   if (hidden.empty()) return;
-  checkup.add(FindingKind::CallsOnLoad, Severity::Warning, 0).message =
-      fmt::format("Loading the file with weights_only=False would call or import {}, and throw the result away. "
-                  "torch.save never writes that, so do not trust the file. Wick has run nothing.", listSome(hidden));
+  checkup.add(FindingKind::CallsOnLoad, Severity::Warning, 0).message = fmt::format(
+      "Loading the file with weights_only=False would call or import {}, and throw the result "
+      "away. "
+      "torch.save never writes that, so do not trust the file. Wick has run nothing.",
+      listSome(hidden));
 }
 
 void reportWeightsOnly(Checkup& checkup, const std::vector<ForeignGlobal>& foreign) {
@@ -52,8 +58,10 @@ void reportWeightsOnly(Checkup& checkup, const std::vector<ForeignGlobal>& forei
       if (listed.emplace(slot.holder, slot.index).second) addPlace(finding, slot);
     }
   }
-  finding.message = fmt::format("torch.load refuses the file with weights_only=True, its default since PyTorch 2.6, because of {}.",
-                                listSome(causes));
+  finding.message = fmt::format(
+      "torch.load refuses the file with weights_only=True, its default since PyTorch 2.6, because "
+      "of {}.",
+      listSome(causes));
   if (isEditable(checkup)) finding.remedy = Remedy{"weights-only"};
 }
 
@@ -71,8 +79,10 @@ void reportDevices(Checkup& checkup) {
   if (places.empty()) return;
   Finding& finding = checkup.add(FindingKind::NeedsGpu, Severity::Warning, bytes);
   for (const Slot slot : places) addPlace(finding, slot);
-  finding.message = fmt::format("The file tags {} for {}. Without such a device, torch.load fails unless it is given a map_location.",
-                                plural(places.size(), "storage"), listSome({tags.begin(), tags.end()}));
+  finding.message = fmt::format(
+      "The file tags {} for {}. Without such a device, torch.load fails unless it is given a "
+      "map_location.",
+      plural(places.size(), "storage"), listSome({tags.begin(), tags.end()}));
   if (isEditable(checkup)) finding.remedy = Remedy{"cpu"};
 }
 
@@ -81,22 +91,29 @@ void reportDevices(Checkup& checkup) {
 void checkPythonLoading(Checkup& checkup) {
   const PythonFile& file = *checkup.graph.python;
   // The classes of TorchScript are in the file, and only torch.jit.load reads it.
-  const std::vector<ForeignGlobal> foreign = isEditable(checkup) ? findForeignGlobals(checkup.inventory) : std::vector<ForeignGlobal>();
+  const std::vector<ForeignGlobal> foreign =
+      isEditable(checkup) ? findForeignGlobals(checkup.inventory) : std::vector<ForeignGlobal>();
   reportCalls(checkup, foreign);
   reportWeightsOnly(checkup, foreign);
   reportDevices(checkup);
   if (!isEditable(checkup)) {
     checkup.add(FindingKind::CallsOnLoad, Severity::Warning, 0).message =
-        "The file is TorchScript: it holds code, which torch.jit.load compiles and may run. Wick has run nothing.";
+        "The file is TorchScript: it holds code, which torch.jit.load compiles and may run. Wick "
+        "has run nothing.";
   }
   for (const PythonFile::ShardFlaw& flaw : file.shardFlaws) {
-    checkup.add(flaw.isMissing ? FindingKind::MissingShard : FindingKind::StaleShard,
-                flaw.isMissing ? Severity::Error : Severity::Warning, 0).message = flaw.message;
+    checkup
+        .add(flaw.isMissing ? FindingKind::MissingShard : FindingKind::StaleShard,
+             flaw.isMissing ? Severity::Error : Severity::Warning, 0)
+        .message = flaw.message;
   }
   if (!file.isDeflated) return;
   Finding& finding = checkup.add(FindingKind::UnusualFormat, Severity::Warning, 0);
-  finding.message = "The file has been zipped again, with compression. torch.load reads it, but with mmap=True gives wrong values.";
-  if (isEditable(checkup)) finding.remedy = Remedy{.edit = "compact", .label = "Store it uncompressed"};
+  finding.message =
+      "The file has been zipped again, with compression. torch.load reads it, but with mmap=True "
+      "gives wrong values.";
+  if (isEditable(checkup))
+    finding.remedy = Remedy{.edit = "compact", .label = "Store it uncompressed"};
 }
 
 void checkChecksums(Checkup& checkup) {
@@ -105,9 +122,11 @@ void checkChecksums(Checkup& checkup) {
     Finding& finding = checkup.add(FindingKind::WrongCrc, Severity::Error, damaged->content.size);
     const std::span<const ViewIndex> views = checkup.inventory.viewsOf(damaged->storage);
     for (const ViewIndex view : views) addPlace(finding, checkup.view(view).slot);
-    finding.message = fmt::format("The bytes of {} ({}) fail their CRC, so they have changed since they were saved. "
-                                  "PyTorch does not check that, and would load them as they are.",
-                                  views.empty() ? "the pickle" : checkup.pathOf(checkup.view(views[0])), printable(damaged->name));
+    finding.message = fmt::format(
+        "The bytes of {} ({}) fail their CRC, so they have changed since they were saved. "
+        "PyTorch does not check that, and would load them as they are.",
+        views.empty() ? "the pickle" : checkup.pathOf(checkup.view(views[0])),
+        printable(damaged->name));
   }
 }
 

@@ -79,7 +79,8 @@ private:
     constexpr size_t mostBytes = 64 << 20;
     spent_ += bytes;
     if (spent_ > mostBytes) {
-      throw LimitError("a module contains itself, or has too many tensors to name, counting each use");
+      throw LimitError(
+          "a module contains itself, or has too many tensors to name, counting each use");
     }
   }
 
@@ -108,7 +109,8 @@ NodeId plainTensorOf(const Graph& graph, NodeId id) {
     const Value arguments = partsOf(graph, *graph.object(id)).arguments;
     // A further argument holds the flags that negate or conjugate the values when they are read.
     constexpr size_t flagsPosition = 3;
-    if (name.starts_with("torch._utils._rebuild_parameter") || name == "torch.nn.parameter.Parameter" ||
+    if (name.starts_with("torch._utils._rebuild_parameter") ||
+        name == "torch.nn.parameter.Parameter" ||
         (name == "torch._utils._rebuild_tensor_v2" && argument(arguments, flagsPosition).isNil())) {
       id = argument(arguments, 0).id();
     } else if (name.starts_with("torch._tensor._rebuild_from_type") &&
@@ -142,8 +144,9 @@ bool isStateDict(const Graph& graph, NodeId id) {
   }
   const Object* object = graph.object(id);
   const NodeId state = object ? object->extra[stateSlot].id() : noNode;
-  const bool isMarked = graph.field(state, "_metadata").isNode() ||
-                        (graph.python->kind == PythonFile::Kind::Safetensors && id == graph.roots[0].id());
+  const bool isMarked =
+      graph.field(state, "_metadata").isNode() ||
+      (graph.python->kind == PythonFile::Kind::Safetensors && id == graph.roots[0].id());
   return tensors > 0 && (isMarked || (hasWeights && (hasDots || tensors == dict->entries.size())));
 }
 
@@ -176,8 +179,9 @@ bool namesState(std::string_view key) {
 }
 
 bool namesCount(std::string_view key) {
-  constexpr std::string_view names[]{"step",  "steps",     "count",       "counts",     "epoch",
-                                     "iter",  "iteration", "num_updates", "n_averaged", "num_batches_tracked"};
+  constexpr std::string_view names[]{
+      "step", "steps",     "count",       "counts",     "epoch",
+      "iter", "iteration", "num_updates", "n_averaged", "num_batches_tracked"};
   const std::string_view last = lastPartOf(key);
   return last.ends_with("_step") || last.ends_with("_steps") || last.ends_with("_count") ||
          last.ends_with("_counts") || std::ranges::count(names, last) > 0;
@@ -189,8 +193,10 @@ std::vector<Entry> stateDictOf(const Graph& graph, NodeId module) {
   std::vector<Entry> entries;
   for (const auto& [key, value] : entriesOf(graph, Value::node(group.dict))) {
     if (!group.holds(key)) continue;
-    entries.push_back(
-        {group.prefix.empty() ? key : graph.string(key.text().substr(group.prefix.size()), key.kind()), value});
+    entries.push_back({group.prefix.empty()
+                           ? key
+                           : graph.string(key.text().substr(group.prefix.size()), key.kind()),
+                       value});
   }
   return entries;
 }

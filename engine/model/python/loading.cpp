@@ -30,7 +30,8 @@ bool isTorchType(std::string_view name) {
   skip(name, "cuda.");
   skip(name, "sparse.");
   for (const std::string_view suffix : {"Storage", "Tensor"}) {
-    if (name.ends_with(suffix) && scalarNamed(name.substr(0, name.size() - suffix.size()))) return true;
+    if (name.ends_with(suffix) && scalarNamed(name.substr(0, name.size() - suffix.size())))
+      return true;
   }
   return false;
 }
@@ -44,10 +45,11 @@ bool isDataGlobal(std::string_view name) {
   }
   if (skip(name, "pathlib.")) return name.ends_with("Path") && name.find('.') == name.rfind('.');
   // A dot after the module would reach any attribute of a class, and from there any function.
-  return isAmong(name, {"numpy.dtype", "numpy.ndarray", "argparse.Namespace", "types.SimpleNamespace",
-                        "collections.defaultdict", "collections.deque", "copyreg._reconstructor",
-                        "torch._tensor._rebuild_from_type", "torch._utils._rebuild_xla_tensor",
-                        "torch.nn.backends.thnn._get_thnn_function_backend"});
+  return isAmong(name,
+                 {"numpy.dtype", "numpy.ndarray", "argparse.Namespace", "types.SimpleNamespace",
+                  "collections.defaultdict", "collections.deque", "copyreg._reconstructor",
+                  "torch._tensor._rebuild_from_type", "torch._utils._rebuild_xla_tensor",
+                  "torch.nn.backends.thnn._get_thnn_function_backend"});
 }
 
 /// One of PyTorch's layers, which a pickle makes without calling its constructor.
@@ -120,9 +122,10 @@ private:
 
 bool isAllowedGlobal(std::string_view name) {
   if (skip(name, "torch._utils._rebuild_")) {
-    return isAmong(name, {"tensor", "tensor_v2", "tensor_v3", "parameter", "parameter_with_state",
-                          "qtensor", "sparse_tensor", "nested_tensor", "meta_tensor_no_storage",
-                          "wrapper_subclass", "device_tensor_from_numpy", "device_tensor_from_cpu_tensor"});
+    return isAmong(
+        name, {"tensor", "tensor_v2", "tensor_v3", "parameter", "parameter_with_state", "qtensor",
+               "sparse_tensor", "nested_tensor", "meta_tensor_no_storage", "wrapper_subclass",
+               "device_tensor_from_numpy", "device_tensor_from_cpu_tensor"});
   }
   return isTorchType(name) ||
          isAmong(name, {"collections.OrderedDict", "collections.Counter", "builtins.set",
@@ -148,7 +151,8 @@ std::vector<std::string> findRefusedSpellings(const Inventory& inventory) {
       const bool isLong = value.bytes().size() > longestShort;
       if (value.kind() == Value::Kind::OldString && isLong) return {"a long string of Python 2"};
       if (value.kind() == Value::Kind::BigInteger && isLong) return {"a very long integer"};
-      if (value.kind() == Value::Kind::Blob && file.protocol == 3) return {"bytes in pickle protocol 3"};
+      if (value.kind() == Value::Kind::Blob && file.protocol == 3)
+        return {"bytes in pickle protocol 3"};
     }
   }
   return {};
@@ -178,7 +182,8 @@ std::vector<const PythonFile::Checksum*> findDamage(const Inventory& inventory,
 void refusePython(const Graph& graph, std::string_view what) {
   if (!graph.isPython()) return;
   throw RequestError(fmt::format(
-      "a PyTorch checkpoint cannot be {}: that takes the model's Python code, and Wick runs none", what));
+      "a PyTorch checkpoint cannot be {}: that takes the model's Python code, and Wick runs none",
+      what));
 }
 
 void refuseIncomplete(const Graph& graph) {

@@ -107,9 +107,8 @@ private:
       places.push_back({{table, 2 * i}});
       places.push_back(place);
     }
-    std::ranges::stable_sort(places, {}, [](const Place& place) {
-      return std::pair(place.role, place.mention);
-    });
+    std::ranges::stable_sort(
+        places, {}, [](const Place& place) { return std::pair(place.role, place.mention); });
   }
 
   void listKeys(NodeId module, NodeId table) {
@@ -123,7 +122,8 @@ private:
       const Entry entry = graph_.table(table)->entries[i];
       const std::string_view key = entry.key.text().size() <= longestKey ? entry.key.text() : "";
       NodeId owner = module;
-      for (size_t end = key.find('.'), depth = 0; end < key.size() - 1 && end != key.npos && depth < deepestGroup;
+      for (size_t end = key.find('.'), depth = 0;
+           end < key.size() - 1 && end != key.npos && depth < deepestGroup;
            end = key.find('.', end + 1), ++depth) {
         const auto [slot, isNew] = known.try_emplace(key.substr(0, end + 1));
         if (isNew) slot->second = addKeyGroup(graph_, table, slot->first);
@@ -158,7 +158,8 @@ private:
     const bool isNew = meet(place.slot, id);
     if (const Tensor* tensor = graph_.tensor(id); tensor || graph_.storage(id)) {
       if (tensor) meet({id, 0}, tensor->storage);
-      survey_.views.push_back({id, tensor ? tensor->storage : id, place.slot, noModule, place.role});
+      survey_.views.push_back(
+          {id, tensor ? tensor->storage : id, place.slot, noModule, place.role});
       return;
     }
     const bool isContent = graph_.object(place.slot.holder) && place.slot.index == 0;

@@ -9,8 +9,8 @@
 #include "engine/findings/breaches/breaches.h"
 #include "engine/graph/elements.h"
 #include "engine/model/footprints.h"
-#include "engine/verify/compare/comparison.h"
 #include "engine/model/ties.h"
+#include "engine/verify/compare/comparison.h"
 
 namespace wick {
 namespace {
@@ -73,7 +73,8 @@ bool lieAlike(const Tensor& a, const Tensor& aLeader, const Tensor& b, const Ten
     return x.offset == y.offset && x.size == y.size && x.stride == y.stride;
   };
   return (areOne(a, aLeader) && areOne(b, bLeader)) ||
-         (a.offset - aLeader.offset == b.offset - bLeader.offset && stepAlike(a, b) && stepAlike(aLeader, bLeader));
+         (a.offset - aLeader.offset == b.offset - bLeader.offset && stepAlike(a, b) &&
+          stepAlike(aLeader, bLeader));
 }
 
 /// Some of the matches, with their overlaps in both files.

@@ -20,17 +20,21 @@ bool isTailOf(std::string_view key, std::string_view name) {
 }
 
 bool haveSameEntries(const Table& a, const Table& b) {
-  return std::ranges::equal(a.entries, b.entries, [](const Entry& x, const Entry& y) { return x.key == y.key && x.value == y.value; });
+  return std::ranges::equal(a.entries, b.entries, [](const Entry& x, const Entry& y) {
+    return x.key == y.key && x.value == y.value;
+  });
 }
 
 /// Nodes keep their ids, so each is compared with what it was.
 class Audit {
 public:
-  Audit(Comparison& comparison, const Graph& edited) : c_(comparison), original_(c_.before.graph()), edited_(edited) {}
+  Audit(Comparison& comparison, const Graph& edited)
+      : c_(comparison), original_(c_.before.graph()), edited_(edited) {}
 
   void run() {
     if (c_.wasAskedFor(StripPrefix)) {
-      for (const Module& module : c_.before.modules()) metadata_.insert(metadataTableOf(original_, module.node));
+      for (const Module& module : c_.before.modules())
+        metadata_.insert(metadataTableOf(original_, module.node));
     }
     checkRoot();
     const std::vector<NodeId> kept = reachable(edited_);
@@ -53,14 +57,17 @@ private:
 
   void checkRoot() {
     const NodeId root = edited_.roots[0].id();
-    if (edited_.roots[0] == original_.roots[0] || isPlainForm(original_.roots[0], edited_.roots[0])) return;
-    if (!c_.wasAskedFor(Extract) || root == noNode) return refuse({}, "it is another value, and no edit was to extract one");
+    if (edited_.roots[0] == original_.roots[0] || isPlainForm(original_.roots[0], edited_.roots[0]))
+      return;
+    if (!c_.wasAskedFor(Extract) || root == noNode)
+      return refuse({}, "it is another value, and no edit was to extract one");
     removed_.push_back(original_.roots[0]);
     c_.result.notes.emplace_back("The new file holds only the part that was extracted");
     if (root < original_.size()) return;
     std::vector<Entry> named;
     for (const Module& module : c_.before.modules()) {
-      if (module.parent == noModule) std::ranges::copy(stateDictOf(original_, module.node), std::back_inserter(named));
+      if (module.parent == noModule)
+        std::ranges::copy(stateDictOf(original_, module.node), std::back_inserter(named));
     }
     checkNames({}, named, root);
   }
@@ -70,13 +77,15 @@ private:
     std::unordered_multimap<Value, std::string_view> names;
     for (const auto& [key, value] : named) {
       names.emplace(value, key.text());
-      if (original_.object(value.id())) names.emplace(Value::node(plainTensorOf(original_, value.id())), key.text());
+      if (original_.object(value.id()))
+        names.emplace(Value::node(plainTensorOf(original_, value.id())), key.text());
     }
     const Table* table = dictOf(edited_, dict);
     if (!table) return refuse(place, "it has become something that is no state_dict");
     for (const Entry& entry : table->entries) {
       const auto [first, last] = names.equal_range(entry.value);
-      if (std::none_of(first, last, [&](const auto& name) { return isTailOf(entry.key.text(), name.second); }))
+      if (std::none_of(first, last,
+                       [&](const auto& name) { return isTailOf(entry.key.text(), name.second); }))
         refuse(place, fmt::format("{} does not hold what had that name", spellPython(entry.key)));
     }
   }
@@ -85,40 +94,53 @@ private:
     const Slot place = c_.before.placeOf(id);
     const Table* table = original_.table(id);
     if (table && edited_.table(id)) {
-      if (!metadata_.contains(id) && !haveSameEntries(*table, *edited_.table(id))) checkEntries(id, *edited_.table(id));
+      if (!metadata_.contains(id) && !haveSameEntries(*table, *edited_.table(id)))
+        checkEntries(id, *edited_.table(id));
       return;
     }
     const Object* was = original_.object(id);
     const Object* is = edited_.object(id);
-    const bool isSame = was && is ? was->fields == is->fields && was->body == is->body &&
-                                        std::ranges::equal(was->extra, is->extra, [&](Value a, Value b) { return a == b || isPlainForm(a, b); })
-                                  : original_.node(id).index() == edited_.node(id).index();
+    const bool isSame =
+        was && is
+            ? was->fields == is->fields && was->body == is->body &&
+                  std::ranges::equal(was->extra, is->extra,
+                                     [&](Value a, Value b) { return a == b || isPlainForm(a, b); })
+            : original_.node(id).index() == edited_.node(id).index();
     if (isSame) return;
-    if (!was || !c_.wasAskedFor(WeightsOnly) || isAllowedGlobal(nameOfGlobal(was->extra[callableSlot])))
-      return refuse(place, fmt::format("{} became {}", describeValue(original_, Value::node(id)), describeValue(edited_, Value::node(id))));
+    if (!was || !c_.wasAskedFor(WeightsOnly) ||
+        isAllowedGlobal(nameOfGlobal(was->extra[callableSlot])))
+      return refuse(place, fmt::format("{} became {}", describeValue(original_, Value::node(id)),
+                                       describeValue(edited_, Value::node(id))));
     c_.explain(Rule::Intended, place);
     if (isPickledModule(original_, id)) return checkNames(place, stateDictOf(original_, id), id);
-    if (edited_.table(id) && was->fields != noNode) return checkEntries(was->fields, *edited_.table(id));
+    if (edited_.table(id) && was->fields != noNode)
+      return checkEntries(was->fields, *edited_.table(id));
     const std::optional<NumpyValue> array = readNumpy(original_, id);
     const Tensor* tensor = edited_.tensor(id);
-    if (tensor && (!array || tensor->shape() != array->shape)) refuse(place, "the tensor is not the array that it stands for");
+    if (tensor && (!array || tensor->shape() != array->shape))
+      refuse(place, "the tensor is not the array that it stands for");
   }
 
   bool isPlainForm(Value was, Value is) const {
     if (!c_.wasAskedFor(WeightsOnly) || is.isNode()) return false;
     if (was.kind() == Value::Kind::OldString) return was.bytes() == is.bytes();
-    if (const std::optional<NumpyValue> number = readNumpy(original_, was.id())) return number->toValue() == is;
+    if (const std::optional<NumpyValue> number = readNumpy(original_, was.id()))
+      return number->toValue() == is;
     return original_.className(was.id()).starts_with("pathlib.") && is.isString();
   }
 
   bool isSameEntry(const Table& table, const Entry& was, const Entry& is) const {
     const bool keepsKey = table.isSequence() || was.key == is.key || isPlainForm(was.key, is.key) ||
-                          (c_.wasAskedFor(StripPrefix) && was.key.isString() && is.key.isString() && isTailOf(is.key.text(), was.key.text()));
-    return keepsKey && (was.value == is.value || isPlainForm(was.value, is.value) ||
-                        (is.value == Value::none() && table.isSequence() && isDroppedOptimizer(was.value)));
+                          (c_.wasAskedFor(StripPrefix) && was.key.isString() && is.key.isString() &&
+                           isTailOf(is.key.text(), was.key.text()));
+    return keepsKey &&
+           (was.value == is.value || isPlainForm(was.value, is.value) ||
+            (is.value == Value::none() && table.isSequence() && isDroppedOptimizer(was.value)));
   }
 
-  bool isDroppedOptimizer(Value value) const { return c_.wasAskedFor(DropOptimizer) && holdsOnlyOptimizers(original_, value.id()); }
+  bool isDroppedOptimizer(Value value) const {
+    return c_.wasAskedFor(DropOptimizer) && holdsOnlyOptimizers(original_, value.id());
+  }
 
   /// What is left must be what was there, in its order.
   void checkEntries(NodeId id, const Table& now) {
@@ -140,7 +162,8 @@ private:
         refuse(slot, "it is gone or changed, and no edit was to do that");
       }
     }
-    if (next < now.entries.size()) refuse(c_.before.placeOf(id), "it holds something that the original does not");
+    if (next < now.entries.size())
+      refuse(c_.before.placeOf(id), "it holds something that the original does not");
   }
 
   /// Only a module that becomes a state_dict loses tensors that nobody named: its plain attributes.

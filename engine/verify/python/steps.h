@@ -6,8 +6,8 @@
 
 namespace wick::python {
 
-/// Holds the dicts, lists and objects of an edited graph to the edits that were asked for, and names
-/// what they have removed. `comparison.before` is the original.
+/// Holds the dicts, lists and objects of an edited graph to the edits that were asked for, and
+/// names what they have removed. `comparison.before` is the original.
 void auditEdits(Comparison& comparison, const Graph& edited);
 
 /// Compares two values and all that they reach, but for the elements of tensors, and fills in

@@ -50,7 +50,8 @@ struct Misfit {
 
 class Tensors {
 public:
-  explicit Tensors(Comparison& comparison) : c_(comparison), ours_(c_.before.graph()), theirs_(c_.after.graph()) {
+  explicit Tensors(Comparison& comparison)
+      : c_(comparison), ours_(c_.before.graph()), theirs_(c_.after.graph()) {
     for (const Edit& edit : c_.options.edits) {
       if (c_.isEdit && edit.kind == EditKind::Type) asked_.push_back(edit.type.scalar);
     }
@@ -62,16 +63,22 @@ public:
     const Tensor b = viewOf(theirs_, c_.after.views()[match.after[0]].node);
     ++c_.result.tensors.total;
     if (a.shape() != b.shape()) {
-      return c_.differ(kindOf(view), view, fmt::format("its shape was {} and is {}", describeShape(a), describeShape(b)), INFINITY);
+      return c_.differ(
+          kindOf(view), view,
+          fmt::format("its shape was {} and is {}", describeShape(a), describeShape(b)), INFINITY);
     }
     const Scalar from = a.type.scalar;
     const Scalar to = b.type.scalar;
     if (from != to && (!isCastable(from) || !isCastable(to) || (c_.isEdit && asked_.empty())))
-      return c_.differ(kindOf(view), view, fmt::format("its type was {} and is {}", dtypeOf(from), dtypeOf(to)), INFINITY);
+      return c_.differ(kindOf(view), view,
+                       fmt::format("its type was {} and is {}", dtypeOf(from), dtypeOf(to)),
+                       INFINITY);
     compareMarks(view, a, b);
-    if (a.stride != b.stride && !(a.isContiguous() && b.isContiguous())) c_.explain(Rule::Layout, view.slot);
+    if (a.stride != b.stride && !(a.isContiguous() && b.isContiguous()))
+      c_.explain(Rule::Layout, view.slot);
 
-    const auto [known, isNew] = results_.try_emplace({a.storage, a.offset, a.size, a.stride, b.storage, b.offset, b.stride});
+    const auto [known, isNew] = results_.try_emplace(
+        {a.storage, a.offset, a.size, a.stride, b.storage, b.offset, b.stride});
     if (isNew) known->second = compareElements(a, b);
     const auto& [misfit, isIdentical] = known->second;
     if (misfit.count > 0) return report(view, misfit, a.count());
@@ -81,31 +88,43 @@ public:
     }
     // Nothing shows what rounding does to a counter or to a list of ids.
     const bool isExact = mustStayExact(c_.before, view);
-    const CastLoss loss = isExact || view.role == Role::Other ? measureCastLoss(ours_, a, to) : CastLoss();
-    if (loss.count > 0 && loss.kind == CastLoss::Kind::WholeNumbers) return c_.differ(Kind::Data, view, loss.describe(), INFINITY);
+    const CastLoss loss =
+        isExact || view.role == Role::Other ? measureCastLoss(ours_, a, to) : CastLoss();
+    if (loss.count > 0 && loss.kind == CastLoss::Kind::WholeNumbers)
+      return c_.differ(Kind::Data, view, loss.describe(), INFINITY);
     ++c_.result.tensors.close;
     c_.explain(Rule::Cast, view.slot);
   }
 
 private:
-  static Kind kindOf(const View& view) { return view.role == Role::Parameter ? Kind::Parameter : view.role == Role::State ? Kind::State : Kind::Data; }
+  static Kind kindOf(const View& view) {
+    return view.role == Role::Parameter ? Kind::Parameter
+           : view.role == Role::State   ? Kind::State
+                                        : Kind::Data;
+  }
 
   void compareMarks(const View& view, const Tensor& a, const Tensor& b) {
     const Storage& was = *ours_.storage(a.storage);
     const Storage& is = *theirs_.storage(b.storage);
-    const bool isLoose = ours_.python->kind != theirs_.python->kind && !c_.options.strict &&
-                         std::max(ours_.python->kind, theirs_.python->kind) == PythonFile::Kind::Safetensors;
+    const bool isLoose =
+        ours_.python->kind != theirs_.python->kind && !c_.options.strict &&
+        std::max(ours_.python->kind, theirs_.python->kind) == PythonFile::Kind::Safetensors;
     if ((isOnDevice(was) || isOnDevice(is)) && was.location.text() != is.location.text()) {
-      const bool isAllowed = !c_.isEdit || isLoose || (c_.wasAskedFor(EditKind::Cpu) && !isOnDevice(is));
-      isAllowed ? c_.explain(Rule::DeviceTag, view.slot) : c_.differ(Kind::Setting, view, "its device tag has changed");
+      const bool isAllowed =
+          !c_.isEdit || isLoose || (c_.wasAskedFor(EditKind::Cpu) && !isOnDevice(is));
+      isAllowed ? c_.explain(Rule::DeviceTag, view.slot)
+                : c_.differ(Kind::Setting, view, "its device tag has changed");
     }
     if (a.marks == b.marks) return;
-    if (a.marks.isSpliced != b.marks.isSpliced) return c_.differ(Kind::Structure, view, "it is passed to its call in another way");
+    if (a.marks.isSpliced != b.marks.isSpliced)
+      return c_.differ(Kind::Structure, view, "it is passed to its call in another way");
     const bool isPlainNow = !b.marks.isParameter && !b.marks.requiresGrad;
     if (isLoose || (isPlainNow && c_.wasAskedFor(EditKind::WeightsOnly)))
       return c_.explain(isLoose ? Rule::Container : Rule::Intended, view.slot);
-    c_.differ(Kind::Setting, view, a.marks.isParameter != b.marks.isParameter ? "only one of the files has it as a Parameter"
-                                                                              : "its requires_grad has changed");
+    c_.differ(Kind::Setting, view,
+              a.marks.isParameter != b.marks.isParameter
+                  ? "only one of the files has it as a Parameter"
+                  : "its requires_grad has changed");
   }
 
   /// The direct way first. A chain of edits may also have passed through some of its other types.
@@ -142,7 +161,8 @@ private:
     const std::byte* values = left_.data();
     size_t turn = 0;
     for (const Scalar to : casts) {
-      for (const Scalar next : {from == Scalar::Double && widthOf(to) == 2 ? Scalar::Float : to, to}) {
+      for (const Scalar next :
+           {from == Scalar::Double && widthOf(to) == 2 ? Scalar::Float : to, to}) {
         if (next == from) continue;
         std::vector<std::byte>& target = scratch_[turn++ % 2];
         grow(target, count * widthOf(next));
@@ -154,7 +174,9 @@ private:
     return values;
   }
 
-  static void grow(std::vector<std::byte>& block, size_t bytes) { block.resize(std::max(block.size(), bytes)); }
+  static void grow(std::vector<std::byte>& block, size_t bytes) {
+    block.resize(std::max(block.size(), bytes));
+  }
 
   Misfit measure(const Tensor& a, const Tensor& b, const Casts& casts) {
     // A block of a strided view may cost a pass over its whole span, so those are larger.
@@ -178,7 +200,8 @@ private:
     return misfit;
   }
 
-  void addMisfits(Misfit& misfit, Scalar from, Scalar to, const std::byte* expected, size_t count) const {
+  void addMisfits(Misfit& misfit, Scalar from, Scalar to, const std::byte* expected,
+                  size_t count) const {
     std::vector<double> was(count);
     std::vector<double> is(count);
     convertElements(from, left_.data(), Scalar::Double, was.data(), count);
@@ -186,20 +209,27 @@ private:
     const size_t width = widthOf(to);
     for (size_t i = 0; i < count; ++i) {
       if (std::isfinite(was[i])) misfit.scale = std::max(misfit.scale, std::abs(was[i]));
-      const bool isExpected = std::memcmp(expected + i * width, right_.data() + i * width, width) == 0;
+      const bool isExpected =
+          std::memcmp(expected + i * width, right_.data() + i * width, width) == 0;
       const bool overflows = isExpected && std::isfinite(was[i]) && std::isinf(is[i]);
-      if ((isExpected && !overflows) || (isFloating(to) && std::isnan(was[i]) && std::isnan(is[i]))) continue;
+      if ((isExpected && !overflows) || (isFloating(to) && std::isnan(was[i]) && std::isnan(is[i])))
+        continue;
       const double gap = std::isfinite(was[i] - is[i]) ? std::abs(was[i] - is[i]) : INFINITY;
       if (misfit.count++ > 0 && gap <= misfit.largest) continue;
-      std::tie(misfit.largest, misfit.was, misfit.is, misfit.overflows) = std::tuple(gap, was[i], is[i], overflows);
+      std::tie(misfit.largest, misfit.was, misfit.is, misfit.overflows) =
+          std::tuple(gap, was[i], is[i], overflows);
     }
   }
 
   void report(const View& view, const Misfit& misfit, int64_t total) {
-    const std::string amount = misfit.largest == 0 ? " in bits that a magnitude does not show"
-                                                   : fmt::format(", by up to {:.3g}: {:.9g} {} {:.9g}", misfit.largest, misfit.was,
-                                                                 misfit.overflows ? "overflows to" : "became", misfit.is);
-    c_.differ(kindOf(view), view, fmt::format("{} of {} differ{}{}", formatCount(misfit.count), plural(total, "value"), misfit.count > 1 ? "" : "s", amount),
+    const std::string amount =
+        misfit.largest == 0
+            ? " in bits that a magnitude does not show"
+            : fmt::format(", by up to {:.3g}: {:.9g} {} {:.9g}", misfit.largest, misfit.was,
+                          misfit.overflows ? "overflows to" : "became", misfit.is);
+    c_.differ(kindOf(view), view,
+              fmt::format("{} of {} differ{}{}", formatCount(misfit.count), plural(total, "value"),
+                          misfit.count > 1 ? "" : "s", amount),
               misfit.scale > 0 ? misfit.largest / misfit.scale : INFINITY);
   }
 
@@ -209,7 +239,9 @@ private:
   /// The types of the casts that were asked for, in their order.
   Casts asked_;
   /// By the two views, so that tied tensors are read once.
-  std::map<std::tuple<NodeId, int64_t, Shape, Shape, NodeId, int64_t, Shape>, std::pair<Misfit, bool>> results_;
+  std::map<std::tuple<NodeId, int64_t, Shape, Shape, NodeId, int64_t, Shape>,
+           std::pair<Misfit, bool>>
+      results_;
   std::vector<std::byte> left_;
   std::vector<std::byte> right_;
   std::array<std::vector<std::byte>, 2> scratch_;

@@ -37,23 +37,33 @@ void compareFiles(Comparison& c) {
   const PythonFile& theirs = *c.after.graph().python;
   for (const std::string& name : theirs.hiddenCalls) {
     if (std::ranges::count(ours.hiddenCalls, name) == 0) {
-      c.differ(Kind::Structure, noModule, fmt::format("only the second file calls {} when it is loaded", name));
+      c.differ(Kind::Structure, noModule,
+               fmt::format("only the second file calls {} when it is loaded", name));
     } else if (!c.isEdit) {
-      c.skip(noModule, fmt::format("both files call {} without keeping the result, so its arguments were not compared", name));
+      c.skip(
+          noModule,
+          fmt::format(
+              "both files call {} without keeping the result, so its arguments were not compared",
+              name));
     }
   }
   for (const auto& [name, content] : ours.attachments) {
     const auto other = theirs.attachments.find(name);
     if (other == theirs.attachments.end() || !haveSameBytes(content, other->second, c.progress))
-      c.differ(Kind::Structure, noModule, fmt::format("the record {} is {}", name, other == theirs.attachments.end() ? "gone" : "another"));
+      c.differ(Kind::Structure, noModule,
+               fmt::format("the record {} is {}", name,
+                           other == theirs.attachments.end() ? "gone" : "another"));
   }
   for (const auto& [name, content] : theirs.attachments) {
-    if (!ours.attachments.contains(name)) c.differ(Kind::Structure, noModule, fmt::format("only the second file has the record {}", name));
+    if (!ours.attachments.contains(name))
+      c.differ(Kind::Structure, noModule,
+               fmt::format("only the second file has the record {}", name));
   }
   for (const auto& [name, source] : ours.classSources) {
     const auto other = theirs.classSources.find(name);
     if (other != theirs.classSources.end() && other->second.second != source.second)
-      c.differ(Kind::Structure, noModule, fmt::format("the saved source of {} is another", name.substr(name.find('\n') + 1)));
+      c.differ(Kind::Structure, noModule,
+               fmt::format("the saved source of {} is another", name.substr(name.find('\n') + 1)));
   }
 }
 
@@ -68,7 +78,9 @@ Verification finish(Comparison& c) {
 }
 
 Verification withVerdict(Verification result) {
-  result.verdict = !result.differences.empty() ? Verdict::Differs : result.notRun.empty() ? Verdict::Verified : Verdict::PartlyVerified;
+  result.verdict = !result.differences.empty() ? Verdict::Differs
+                   : result.notRun.empty()     ? Verdict::Verified
+                                               : Verdict::PartlyVerified;
   return result;
 }
 
@@ -93,7 +105,8 @@ Slot findExtracted(Comparison& c) {
   }
   const Slot model = c.before.placeOf(c.before.modules()[c.before.chooseModule({})].node);
   for (Slot kept = model; kept.holder != noNode; kept = c.before.placeOf(kept.holder)) {
-    for (uint32_t index = 1; graph.table(kept.holder) && index < slotCount(graph, kept.holder); index += 2) {
+    for (uint32_t index = 1; graph.table(kept.holder) && index < slotCount(graph, kept.holder);
+         index += 2) {
       if (index == kept.index) continue;
       c.explain(Rule::Dropped, Slot{kept.holder, index});
       c.result.dropped.push_back(c.before.pathOf(Slot{kept.holder, index}));
@@ -134,8 +147,8 @@ private:
 
 }  // namespace
 
-Verification verifyPythonFiles(const Inventory& before, const Inventory& after, const VerifyOptions& options,
-                               const Progress& progress) {
+Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
+                               const VerifyOptions& options, const Progress& progress) {
   if (options.run.input || options.run.shape) refusePython(before.graph(), "run on an input");
   refuseIncomplete(before.graph());
   refuseIncomplete(after.graph());
@@ -153,8 +166,9 @@ Verification verifyPythonFiles(const Inventory& before, const Inventory& after, 
   return withVerdict(finish(c));
 }
 
-Verification verifyPythonEdit(const Inventory& before, const Graph& edited, const Inventory& written,
-                              const VerifyOptions& options, const Progress& progress) {
+Verification verifyPythonEdit(const Inventory& before, const Graph& edited,
+                              const Inventory& written, const VerifyOptions& options,
+                              const Progress& progress) {
   if (options.run.input || options.run.shape) refusePython(before.graph(), "run on an input");
   Comparison audit{before, written, progress, options, true};
   python::auditEdits(audit, edited);
@@ -171,8 +185,11 @@ Verification verifyPythonEdit(const Inventory& before, const Graph& edited, cons
   if (!damaged.empty() && findDamage(written, progress).empty()) {
     for (const PythonFile::Checksum* record : damaged) {
       const std::span<const ViewIndex> views = reference.viewsOf(record->storage);
-      result.differences.push_back({Kind::Data, noNode, views.empty() ? "" : reference.pathOf(reference.views()[views[0]].slot),
-                                    printable(record->name) + " fails its CRC in the original, and the new file would hide that"});
+      result.differences.push_back(
+          {Kind::Data, noNode,
+           views.empty() ? "" : reference.pathOf(reference.views()[views[0]].slot),
+           printable(record->name) +
+               " fails its CRC in the original, and the new file would hide that"});
     }
   }
   return withVerdict(std::move(result));

@@ -11,14 +11,14 @@ namespace wick::gui {
 QString describeModule(const Inventory& inventory, ModuleIndex module) {
   const NodeId node = inventory.modules()[module].node;
   const std::string settings = describeSettings(inventory.graph(), node);
-  return toQt(displayPath(inventory.pathOf(node))) + '\n' +
-         toQt(inventory.graph().className(node)) +
+  return toQt(displayPath(inventory.pathOf(node))) + '\n' + toQt(inventory.classNameOf(module)) +
          (settings.empty() ? QString() : '(' + toQt(settings) + ')');
 }
 
 QString describeView(const Inventory& inventory, ViewIndex view) {
   const View& entry = inventory.views()[view];
-  return pathText(inventory, view) + '\n' + toQt(nameOf(entry.role)) + ", " +
+  return pathText(inventory, view) + '\n' + toQt(nameOf(entry.role)) +
+         (inventory.graph().isPython() ? QObject::tr(" (inferred), ") : ", ") +
          toQt(describeValue(inventory.graph(), Value::node(entry.node)));
 }
 

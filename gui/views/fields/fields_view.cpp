@@ -9,6 +9,7 @@
 #include <QStyledItemDelegate>
 #include <QTreeView>
 
+#include "engine/graph/key_groups.h"
 #include "engine/graph/path.h"
 #include "engine/views/fields.h"
 #include "engine/views/names.h"
@@ -70,7 +71,7 @@ FieldsView::FieldsView(Selection* selection, QWidget* parent)
   header->resizeSection(FieldModel::NameColumn, 32 * fontMetrics().averageCharWidth());
   header->resizeSection(FieldModel::UseColumn, fontMetrics().horizontalAdvance("parameter") + 16);
   detail_->setAccessibleName(tr("Path and whole value"));
-  detail_->setPlaceholderText(tr("Select a field to see its Lua path and its whole value."));
+  detail_->setPlaceholderText(tr("Select a field to see its path and its whole value."));
   detail_->setReadOnly(true);
   detail_->setTabChangesFocus(true);
   detail_->setFrameShape(QFrame::NoFrame);
@@ -112,6 +113,12 @@ void FieldsView::follow() {
   const Item item = selection().current();
   const std::optional<Slot> slot = slotOf(snapshot()->inventory, item);
   if (slot && item.kind != Item::Kind::Module) return reveal(*slot);
+  // The keys that start alike have no node of their own to show, so the first of them is shown.
+  const Inventory& inventory = snapshot()->inventory;
+  if (slot && keyGroupOf(inventory.graph(), item.node)) {
+    const std::span<const View> views = inventory.viewsUnder(inventory.moduleAt(item.node));
+    return views.empty() ? enter(noNode) : reveal(views.front().slot);
+  }
   enter(slot ? item.node : noNode);
 }
 

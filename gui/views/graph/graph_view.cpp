@@ -211,9 +211,12 @@ void GraphView::listModels() {
 void GraphView::layOut() {
   if (!snapshot()) return;
   const ModuleIndex model = moduleOf(snapshot()->inventory, {Item::Kind::Module, model_});
-  if (model == noModule) {
+  const bool isPython = snapshot()->graph().isPython();
+  if (model == noModule || isPython) {
     job().cancel();
-    return showHint(tr("This file holds no modules, so there is no data flow to draw."));
+    return showHint(isPython ? tr("A PyTorch checkpoint does not say how data flows.\nThat is in "
+                                  "the model's Python code.")
+                             : tr("This file holds no modules, so there is no data flow to draw."));
   }
   job().start(
       [snapshot = snapshot(), query = GraphQuery{model, folding_}, shapes = shapes_,

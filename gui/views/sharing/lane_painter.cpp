@@ -4,7 +4,9 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
+#include "engine/graph/path.h"
 #include "engine/views/names.h"
+#include "engine/views/values.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
 #include "gui/views/common/descriptions.h"
@@ -64,8 +66,8 @@ void paintBarLabel(QPainter& painter, const Inventory& inventory, const LaneBar&
   // The longest name that fits.
   QString label = toQt(viewLabel(inventory, view));
   const QString path = shortPathOf(inventory, bar.view);
-  QString about = typeset(formatShape(wick::viewOf(inventory.graph(), view.node).size));
-  if (view.module != noModule)
+  QString about = typeset(describeShape(wick::viewOf(inventory.graph(), view.node)));
+  if (view.module != noModule && !inventory.classNameOf(view.module).empty())
     about += QObject::tr(" in %1").arg(toQt(shortClassName(inventory, view.module)));
   // The title of the lane has the path of a bar that is alone.
   const QStringList longer{isAlone ? about : path + "  ·  " + about, path};
@@ -127,7 +129,8 @@ QString describePlace(const LaneLayout& layout, LaneLayout::Place place) {
     const Tensor tensor = wick::viewOf(inventory.graph(), inventory.views()[bar.view].node);
     lines << describeView(inventory, bar.view)
           << QObject::tr("Elements %1 to %2 of %3, with strides %4")
-                 .arg(countText(bar.extent.begin + 1), countText(bar.extent.end),
+                 .arg(countText(bar.extent.begin + firstIndexOf(inventory.graph())),
+                      countText(bar.extent.end - 1 + firstIndexOf(inventory.graph())),
                       countText(storage.count),
                       toQt(formatShape(tensor.stride)).replace('x', ", "));
     if (bar.count > 1) {
@@ -137,7 +140,7 @@ QString describePlace(const LaneLayout& layout, LaneLayout::Place place) {
     return lines.join('\n');
   }
   lines << QObject::tr("The storage of %1").arg(pathText(inventory, lane.first))
-        << toQt(storage.type.storageClass() + " of " + plural(storage.count, "element") + ", " +
+        << toQt(storageClassOf(storage) + " of " + plural(storage.count, "element") + ", " +
                 plural(storage.bytes(), "byte"))
         << QObject::tr("%1, %2 in clones")
                .arg(toQt(plural(lane.views, "view")), countText(lane.viewsInClones));

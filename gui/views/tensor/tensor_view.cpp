@@ -239,8 +239,10 @@ QString TensorView::describeSample(QPointF position) const {
   QStringList lines;
   for (int64_t channel = 0; channel < planes_->channels; ++channel) {
     const int64_t sample = *first + channel * planes_->rows * planes_->columns;
-    lines << '[' + toQt(formatIndex(tensor_.size, planes_->elementOf(sample))) + "] " +
-                 numberText(planes_->values[sample]);
+    lines << '[' +
+                 toQt(formatIndex(tensor_.size, planes_->elementOf(sample),
+                                  firstIndexOf(snapshot()->graph()))) +
+                 "] " + numberText(planes_->values[sample]);
   }
   return lines.join('\n');
 }

@@ -60,7 +60,7 @@ QVariant ValueModel::headerData(int section, Qt::Orientation orientation, int ro
   if (section < 0 || section >= (across ? columnCount() : rowCount())) return {};
   if (role == Qt::TextAlignmentRole) return int{Qt::AlignRight | Qt::AlignVCenter};
   if (role != Qt::DisplayRole) return {};
-  return across ? QString::number(page_.first.column + section + 1)
+  return across ? QString::number(page_.first.column + section + page_.firstIndex)
                 : QString::fromStdString(page_.rowLabels[section]);
 }
 
@@ -83,7 +83,7 @@ ValueTable::ValueTable(QWidget* parent)
   setFocusProxy(table_);
   index_->setAccessibleName(tr("Go to index"));
   index_->setPlaceholderText(tr("Go to index"));
-  index_->setToolTip(tr("An index as Lua counts it, such as 12,1,3"));
+  index_->setToolTip(tr("An index such as 12,1,3, counted as the rows are"));
   index_->setMaximumWidth(110);
 
   auto* footer = new QHBoxLayout;
@@ -119,7 +119,7 @@ void ValueTable::goTo(int64_t element) {
 
 void ValueTable::goToTypedIndex() {
   try {
-    goTo(parseIndex(tensor_.size, index_->text().toStdString()));
+    goTo(parseIndex(tensor_.size, index_->text().toStdString(), firstIndexOf(snapshot_->graph())));
     table_->setFocus();
   } catch (const RequestError& error) {
     QToolTip::showText(index_->mapToGlobal(QPoint(0, index_->height())),

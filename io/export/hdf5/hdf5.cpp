@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "io/export/hdf5/attributes.h"
 #include "io/export/weights.h"
 #include "io/hdf5/hdf5.h"
-#include "engine/base/text.h"
 
 namespace wick {
 namespace {
@@ -28,13 +28,16 @@ void widen(Weights& weights) {
   for (Weight& weight : weights.tensors) {
     if (hdf5::holds(weight.scalar)) continue;
     if (!isFloating(weight.scalar)) {
-      throw RequestError(fmt::format("HDF5 cannot hold {}, a tensor of {}", printable(weight.name), dtypeOf(weight.scalar)));
+      throw RequestError(fmt::format("HDF5 cannot hold {}, a tensor of {}", printable(weight.name),
+                                     dtypeOf(weight.scalar)));
     }
     weight.scalar = Scalar::Float;
     ++count;
   }
   if (count == 0) return;
-  weights.notes.push_back(fmt::format("HDF5 has no bfloat16 and no float8, so {} became float32, with the same values.", plural(count, "tensor")));
+  weights.notes.push_back(
+      fmt::format("HDF5 has no bfloat16 and no float8, so {} became float32, with the same values.",
+                  plural(count, "tensor")));
 }
 
 void readBlock(const Graph& graph, const Weight& weight, int64_t first,

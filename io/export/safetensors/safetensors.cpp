@@ -10,7 +10,8 @@
 namespace wick {
 namespace {
 
-/// That of the source, where it is safetensors too, so that the ties which it records stay recorded.
+/// That of the source, where it is safetensors too, so that the ties which it records stay
+/// recorded.
 std::map<std::string, std::string> metadataFor(const Weights& weights) {
   std::map<std::string, std::string> metadata = safetensors::metadataOf(weights.graph);
   metadata.emplace("format", "pt");
@@ -22,7 +23,8 @@ void writeSafetensors(const Weights& weights, AtomicFile& file, const Progress& 
   using Block = std::span<const std::byte>;
   std::vector<safetensors::Record> records;
   records.reserve(weights.tensors.size());
-  for (const Weight& weight : weights.tensors) records.push_back({weight.name, weight.scalar, weight.shape, records.size()});
+  for (const Weight& weight : weights.tensors)
+    records.push_back({weight.name, weight.scalar, weight.shape, records.size()});
   const std::string preamble = safetensors::preambleOf(records, metadataFor(weights));
   const uint64_t total = preamble.size() + weights.bytes();
   const auto forEachBlock = [&](std::string_view stage, const auto& handle) {

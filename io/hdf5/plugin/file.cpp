@@ -110,15 +110,15 @@ std::optional<Scalar> scalarOf(hid_t type) {
 }
 
 Shape shapeOf(const Handle& data, const std::string& path) {
-    const Handle space(H5Dget_space(*data));
-    if (H5Sget_simple_extent_type(*space) == H5S_NULL) return {0};
-    Sizes sizes(checked(H5Sget_simple_extent_ndims(*space)));
-    checked(H5Sget_simple_extent_dims(*space, sizes.data(), nullptr));
-    if (std::any_of(sizes.begin(), sizes.end(), [](hsize_t size) { return size > INT64_MAX; })) {
-      throw LimitError("the dataset " + printable(path) + " is too large");
-    }
-    return Shape(sizes.begin(), sizes.end());
+  const Handle space(H5Dget_space(*data));
+  if (H5Sget_simple_extent_type(*space) == H5S_NULL) return {0};
+  Sizes sizes(checked(H5Sget_simple_extent_ndims(*space)));
+  checked(H5Sget_simple_extent_dims(*space, sizes.data(), nullptr));
+  if (std::any_of(sizes.begin(), sizes.end(), [](hsize_t size) { return size > INT64_MAX; })) {
+    throw LimitError("the dataset " + printable(path) + " is too large");
   }
+  return Shape(sizes.begin(), sizes.end());
+}
 
 class LibraryFile : public File {
 public:
@@ -208,7 +208,8 @@ public:
 
   bool isStoredAs(const std::string& path, const Dataset& dataset) override {
     const Handle data(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
-    return H5Tequal(*Handle(H5Dget_type(*data)), *typeOf(dataset.scalar)) > 0 && shapeOf(data, path) == dataset.shape;
+    return H5Tequal(*Handle(H5Dget_type(*data)), *typeOf(dataset.scalar)) > 0 &&
+           shapeOf(data, path) == dataset.shape;
   }
 
   void read(const std::string& path, const Dataset& dataset, const BlockHandler& take) override {

@@ -23,11 +23,14 @@ public:
             .zread_file = [](voidpf self, voidpf, void* target, uLong size) -> uLong {
               return static_cast<Stream*>(self)->read(static_cast<char*>(target), size);
             },
-            .ztell64_file = [](voidpf self, voidpf) -> ZPOS64_T { return static_cast<Stream*>(self)->position_; },
+            .ztell64_file = [](voidpf self, voidpf) -> ZPOS64_T {
+              return static_cast<Stream*>(self)->position_;
+            },
             .zseek64_file = [](voidpf self, voidpf, ZPOS64_T offset, int origin) -> long {
               Stream& stream = *static_cast<Stream*>(self);
               stream.position_ = offset + (origin == ZLIB_FILEFUNC_SEEK_END   ? stream.archive_.size
-                                           : origin == ZLIB_FILEFUNC_SEEK_CUR ? stream.position_ : 0);
+                                           : origin == ZLIB_FILEFUNC_SEEK_CUR ? stream.position_
+                                                                              : 0);
               return 0;
             },
             .zclose_file = [](voidpf, voidpf) { return 0; },
@@ -58,7 +61,9 @@ private:
     if (!holds(blocks_[0])) std::swap(blocks_[0], blocks_[1]);
     try {
       if (!holds(blocks_[0]))
-        blocks_[0] = {position_, Piece{archive_.bytes.advanced(position_), std::clamp(blockBytes, size, left)}.text()};
+        blocks_[0] = {
+            position_,
+            Piece{archive_.bytes.advanced(position_), std::clamp(blockBytes, size, left)}.text()};
     } catch (...) {
       failure_ = std::current_exception();
       return 0;
@@ -93,29 +98,35 @@ std::optional<ZipRecords> listZip(const Piece& archive, const Progress& progress
     stream.rethrow();
     if (!holds) throw FormatError(fmt::format("{} {}", printable(name), problem), 0);
   };
-  for (int status = unzGoToFirstFile(zip.get()); status != UNZ_END_OF_LIST_OF_FILE; status = unzGoToNextFile(zip.get())) {
+  for (int status = unzGoToFirstFile(zip.get()); status != UNZ_END_OF_LIST_OF_FILE;
+       status = unzGoToNextFile(zip.get())) {
     progress.report("Reading", claimed, archive.size);
     unz_file_info64 info{};
     std::array<char, 1024> text{};
-    require(status == UNZ_OK &&
-                unzGetCurrentFileInfo64(zip.get(), &info, text.data(), text.size() - 1, nullptr, 0, nullptr, 0) == UNZ_OK,
-            "the directory of the zip archive", "is damaged");
+    require(
+        status == UNZ_OK && unzGetCurrentFileInfo64(zip.get(), &info, text.data(), text.size() - 1,
+                                                    nullptr, 0, nullptr, 0) == UNZ_OK,
+        "the directory of the zip archive", "is damaged");
     const std::string name = text.data();
     require((info.flag & 1U) == 0, name, "is encrypted: unpack the archive first");
     require(info.compression_method == 0 || info.compression_method == Z_DEFLATED, name,
             "is compressed in a way that PyTorch does not read");
-    require(unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) == UNZ_OK, name, "has a damaged header");
+    require(unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) == UNZ_OK, name,
+            "has a damaged header");
     const uint64_t start = unzGetCurrentFileZStreamPos64(zip.get());
     unzCloseCurrentFile(zip.get());
-    require(start <= archive.size && info.compressed_size <= archive.size - std::max(start, claimed), name,
-            "lies outside the archive, or over another record");
+    require(
+        start <= archive.size && info.compressed_size <= archive.size - std::max(start, claimed),
+        name, "lies outside the archive, or over another record");
     claimed += info.compressed_size;
     const Piece stored{archive.bytes.advanced(start), info.compressed_size};
     const bool isDeflated = info.compression_method != 0;
-    require(isDeflated ? info.uncompressed_size / mostGrowth <= stored.size : info.uncompressed_size == stored.size,
+    require(isDeflated ? info.uncompressed_size / mostGrowth <= stored.size
+                       : info.uncompressed_size == stored.size,
             name, "claims more bytes than it can hold");
-    const ZipRecord record{isDeflated ? inflater.inflated(name, stored, info.uncompressed_size) : stored, stored.size,
-                           static_cast<uint32_t>(info.crc), isDeflated};
+    const ZipRecord record{
+        isDeflated ? inflater.inflated(name, stored, info.uncompressed_size) : stored, stored.size,
+        static_cast<uint32_t>(info.crc), isDeflated};
     require(records.emplace(name, record).second, name, "is in the archive twice");
   }
   return records;

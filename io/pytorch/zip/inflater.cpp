@@ -61,7 +61,10 @@ struct Inflater::Cursors {
 class Inflater::Record : public Source {
 public:
   Record(std::shared_ptr<Cursors> cursors, uint64_t number, std::string name, Piece stored)
-      : cursors_(std::move(cursors)), number_(number), name_(std::move(name)), stored_(std::move(stored)) {}
+      : cursors_(std::move(cursors)),
+        number_(number),
+        name_(std::move(name)),
+        stored_(std::move(stored)) {}
 
   void read(uint64_t offset, std::span<std::byte> target) const override {
     constexpr size_t mostIdle = 8;
@@ -86,7 +89,8 @@ private:
     const std::scoped_lock lock(cursors_->mutex);
     std::list<Cursor>& idle = cursors_->idle;
     const auto distance = [&](const Cursor& cursor) {
-      return cursor.record == number_ && cursor.position() <= offset ? offset - cursor.position() : UINT64_MAX;
+      return cursor.record == number_ && cursor.position() <= offset ? offset - cursor.position()
+                                                                     : UINT64_MAX;
     };
     const auto nearest = std::ranges::min_element(idle, {}, distance);
     if (nearest != idle.end() && distance(*nearest) != UINT64_MAX) {
@@ -110,7 +114,8 @@ private:
 Inflater::Inflater() : cursors_(std::make_shared<Cursors>()) {}
 
 Piece Inflater::inflated(std::string name, Piece stored, uint64_t size) {
-  return {{std::make_shared<const Record>(cursors_, count_++, std::move(name), std::move(stored))}, size};
+  return {{std::make_shared<const Record>(cursors_, count_++, std::move(name), std::move(stored))},
+          size};
 }
 
 }  // namespace wick::pytorch

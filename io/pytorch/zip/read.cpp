@@ -43,7 +43,8 @@ Input atNextHeader(Input input) {
     while (!root.isNil()) {
       input = atNextHeader(input);
       const std::string name = takeHeader(input);
-      const auto found = name.starts_with("data/") ? ids.storages.find(name.substr(5)) : ids.storages.end();
+      const auto found =
+          name.starts_with("data/") ? ids.storages.find(name.substr(5)) : ids.storages.end();
       if (found == ids.storages.end()) continue;
       present = input.remaining();
       input.skip(reading.graph.storage(found->second)->bytes());
@@ -54,8 +55,10 @@ Input atNextHeader(Input input) {
     reading.progress.throwIfCancelled();
   }
   if (root.isNil()) {
-    throw FormatError("it is a zip archive that is cut off, as by a download that did not end. No tensor can be found in it",
-                      content.size);
+    throw FormatError(
+        "it is a zip archive that is cut off, as by a download that did not end. No tensor can be "
+        "found in it",
+        content.size);
   }
   uint64_t needed = 0;
   std::unordered_set<NodeId> lost;
@@ -65,7 +68,8 @@ Input atNextHeader(Input input) {
   }
   reading.failCut(root,
                   lost.empty() ? "only the end of the archive"
-                               : plural(needed - present, "byte") + " of tensor data, and the end of the archive",
+                               : plural(needed - present, "byte") +
+                                     " of tensor data, and the end of the archive",
                   [&](const Tensor& tensor) { return !lost.contains(tensor.storage); });
 }
 
@@ -75,13 +79,17 @@ ZipRecords recordsOfCheckpoint(ZipRecords all) {
     return std::string_view(record.first).substr(record.first.find('/') + 1) == pickleName;
   });
   if (pickle == all.end()) {
-    throw FormatError(fmt::format("it is a zip archive of {}{}, and no checkpoint of PyTorch's: unpack it first",
-                                  all.empty() ? "nothing" : printable(all.begin()->first), all.size() > 1 ? " and more" : ""), 0);
+    throw FormatError(
+        fmt::format("it is a zip archive of {}{}, and no checkpoint of PyTorch's: unpack it first",
+                    all.empty() ? "nothing" : printable(all.begin()->first),
+                    all.size() > 1 ? " and more" : ""),
+        0);
   }
   const std::string folder = pickle->first.substr(0, pickle->first.size() - pickleName.size());
   ZipRecords records;
   for (auto& [name, record] : all) {
-    if (name.starts_with(folder) && !name.ends_with('/')) records.emplace(name.substr(folder.size()), std::move(record));
+    if (name.starts_with(folder) && !name.ends_with('/'))
+      records.emplace(name.substr(folder.size()), std::move(record));
   }
   return records;
 }
@@ -89,22 +97,27 @@ ZipRecords recordsOfCheckpoint(ZipRecords all) {
 bool isBigEndian(const ZipRecords& records) {
   const auto order = records.find("byteorder");
   if (order == records.end()) return false;
-  const std::string text = Piece{order->second.content.bytes, std::min<uint64_t>(order->second.content.size, 16)}.text();
+  const std::string text =
+      Piece{order->second.content.bytes, std::min<uint64_t>(order->second.content.size, 16)}.text();
   if (text != "big" && text != "little") throw FormatError("it names an unknown byte order", 0);
   return text == "big";
 }
 
-void noteChecksum(Reading& reading, const std::string& name, const ZipRecord& record, NodeId storage) {
+void noteChecksum(Reading& reading, const std::string& name, const ZipRecord& record,
+                  NodeId storage) {
   // torch.save can be told to write 0 for every CRC.
-  if (record.crc != 0) reading.file.checksums.push_back({name, storage, record.content, record.crc});
+  if (record.crc != 0)
+    reading.file.checksums.push_back({name, storage, record.content, record.crc});
 }
 
 void refuseBomb(const std::string& name, const ZipRecord& record) {
   constexpr uint64_t allowance = 1 << 20;
   constexpr uint64_t mostGrowth = 64;
   if (record.content.size <= allowance + mostGrowth * record.storedBytes) return;
-  throw FormatError(fmt::format("{} inflates from {} to {}, which is more than Wick accepts of a pickle", name,
-                                formatBytes(record.storedBytes), formatBytes(record.content.size)), 0);
+  throw FormatError(
+      fmt::format("{} inflates from {} to {}, which is more than Wick accepts of a pickle", name,
+                  formatBytes(record.storedBytes), formatBytes(record.content.size)),
+      0);
 }
 
 }  // namespace
@@ -131,19 +144,28 @@ Value readZip(Reading& reading, const Piece& content) {
     const auto record = records.find("data/" + key);
     Storage& storage = reading.graph.edit<Storage>(id);
     if (record == records.end() || record->second.content.size != storage.bytes()) {
-      throw FormatError(fmt::format("data/{} should hold {}, and {}", printable(key), plural(storage.bytes(), "byte"),
-                                    record == records.end() ? "the archive lacks it"
-                                                            : "holds " + formatCount(record->second.content.size)), 0);
+      throw FormatError(fmt::format("data/{} should hold {}, and {}", printable(key),
+                                    plural(storage.bytes(), "byte"),
+                                    record == records.end()
+                                        ? "the archive lacks it"
+                                        : "holds " + formatCount(record->second.content.size)),
+                        0);
     }
     storage.data = record->second.content.bytes;
     if (record->second.isDeflated) reading.file.isDeflated = true;
-    if (isSwapped && !storage.isUntyped) storage.data = swappedBytes(storage.data, storage.type.scalar);
+    if (isSwapped && !storage.isUntyped)
+      storage.data = swappedBytes(storage.data, storage.type.scalar);
     noteChecksum(reading, record->first, record->second, id);
   }
   calls.fillSlices();
 
-  constexpr std::string_view ownNames[]{pickleName, "version", "byteorder", ".format_version", ".storage_alignment",
-                                        ".data/version", ".data/serialization_id"};
+  constexpr std::string_view ownNames[]{pickleName,
+                                        "version",
+                                        "byteorder",
+                                        ".format_version",
+                                        ".storage_alignment",
+                                        ".data/version",
+                                        ".data/serialization_id"};
   for (const auto& [other, record] : records) {
     if (!other.starts_with("data/") && std::ranges::count(ownNames, other) == 0)
       reading.file.attachments.emplace(other, record.content);

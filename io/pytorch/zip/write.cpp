@@ -22,31 +22,39 @@ public:
     const std::string sizes = isLarge ? field(zip64Field, std::string(16, '\0')) : "";
     const std::string padding(-(start + fixedBytes + name.size() + sizes.size()) % alignment, 'Z');
     const std::string extra = sizes + field(paddingField, padding);
-    output_.put("PK\3\4" + versionToDate() + std::string(12, '\0') + two(name.size()) + two(extra.size()) + name + extra);
+    output_.put("PK\3\4" + versionToDate() + std::string(12, '\0') + two(name.size()) +
+                two(extra.size()) + name + extra);
 
     uint32_t crc = 0;
-    output_.put(content, [&](std::span<const std::byte> block) { crc = libdeflate_crc32(crc, block.data(), block.size()); });
+    output_.put(content, [&](std::span<const std::byte> block) {
+      crc = libdeflate_crc32(crc, block.data(), block.size());
+    });
     const std::string size = littleEndian(content.size, isLarge ? 8 : 4);
     output_.put("PK\7\10" + four(crc) + size + size);
 
-    const std::string wide = (isLarge ? size + size : "") + (start >= UINT32_MAX ? eight(start) : "");
+    const std::string wide =
+        (isLarge ? size + size : "") + (start >= UINT32_MAX ? eight(start) : "");
     const std::string more = wide.empty() ? "" : field(zip64Field, wide);
-    directory_ += "PK\1\2" + two(version) + versionToDate() + four(crc) + four(content.size) + four(content.size) +
-                  two(name.size()) + two(more.size()) + std::string(10, '\0') + four(start) + name + more;
+    directory_ += "PK\1\2" + two(version) + versionToDate() + four(crc) + four(content.size) +
+                  four(content.size) + two(name.size()) + two(more.size()) + std::string(10, '\0') +
+                  four(start) + name + more;
     ++count_;
   }
 
-  void add(const std::string& name, std::string_view text) { add(name, {ownedBytes(text), text.size()}); }
+  void add(const std::string& name, std::string_view text) {
+    add(name, {ownedBytes(text), text.size()});
+  }
 
   void finish() {
     constexpr uint64_t restOfZip64End = 44;
     const uint64_t start = output_.position();
     output_.put(directory_);
     const uint64_t end = output_.position();
-    output_.put("PK\6\6" + eight(restOfZip64End) + two(version) + two(version) + eight(0) + eight(count_) +
-                eight(count_) + eight(directory_.size()) + eight(start));
+    output_.put("PK\6\6" + eight(restOfZip64End) + two(version) + two(version) + eight(0) +
+                eight(count_) + eight(count_) + eight(directory_.size()) + eight(start));
     output_.put("PK\6\7" + four(0) + eight(end) + four(1));
-    output_.put("PK\5\6" + four(0) + two(count_) + two(count_) + four(directory_.size()) + four(start) + two(0));
+    output_.put("PK\5\6" + four(0) + two(count_) + two(count_) + four(directory_.size()) +
+                four(start) + two(0));
   }
 
 private:
@@ -55,13 +63,21 @@ private:
   static constexpr uint64_t paddingField = 0x4246;
 
   // All ones in a narrow field send the reader to the wide one.
-  static std::string two(uint64_t number) { return littleEndian(std::min<uint64_t>(number, UINT16_MAX), 2); }
-  static std::string four(uint64_t number) { return littleEndian(std::min<uint64_t>(number, UINT32_MAX), 4); }
+  static std::string two(uint64_t number) {
+    return littleEndian(std::min<uint64_t>(number, UINT16_MAX), 2);
+  }
+  static std::string four(uint64_t number) {
+    return littleEndian(std::min<uint64_t>(number, UINT32_MAX), 4);
+  }
   static std::string eight(uint64_t number) { return littleEndian(number, 8); }
-  static std::string field(uint64_t id, const std::string& data) { return two(id) + two(data.size()) + data; }
+  static std::string field(uint64_t id, const std::string& data) {
+    return two(id) + two(data.size()) + data;
+  }
 
   /// The sizes follow the data, names are UTF-8, nothing is compressed, and the date is 1980-01-01.
-  static std::string versionToDate() { return two(version) + two(0x808) + two(0) + two(0) + two(0x21); }
+  static std::string versionToDate() {
+    return two(version) + two(0x808) + two(0) + two(0) + two(0x21);
+  }
 
   Output& output_;
   std::string directory_;
