@@ -13,6 +13,7 @@ use_system_tools() {
   WICK_PYTHON_PREFIX=$(python3 -I -c 'import sys; print(sys.prefix)' 2>/dev/null || true)
   export WICK_PYTHON_PREFIX
   [[ -z ${WICK_TORCH7:-} ]] || WICK_TORCH7=$(command -v "$WICK_TORCH7" || echo "$WICK_TORCH7")
+  [[ -z ${WICK_PYTORCH:-} ]] || WICK_PYTORCH=$(command -v "$WICK_PYTORCH" || echo "$WICK_PYTORCH")
   # A GPU's driver may be on the loader's path, so that keeps its other folders.
   IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
   for folder in "${folders[@]}"; do

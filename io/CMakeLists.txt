@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
 

@@ -19,7 +19,10 @@ enum Column : uint8_t { Kind, AtStake, Mend };
 /// "needs-gpu" as "Needs GPU".
 QString titleOf(FindingKind kind) {
   if (kind == FindingKind::NonFinite) return FindingsPanel::tr("Non-finite values");
-  QString title = toQt(nameOf(kind)).replace('-', ' ').replace("gpu", "GPU");
+  if (kind == FindingKind::NotWeightsOnly) return FindingsPanel::tr("Fails weights_only");
+  if (kind == FindingKind::OptimizerState) return FindingsPanel::tr("Optimiser state");
+  QString title = toQt(nameOf(kind)).replace('-', ' ').replace("gpu", "GPU").replace("crc", "CRC");
+  if (kind == FindingKind::EmaCopy) title.replace("ema", "EMA");
   if (kind == FindingKind::CudnnRefuses) return title;
   title[0] = title[0].toUpper();
   return title;

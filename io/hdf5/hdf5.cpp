@@ -49,7 +49,7 @@ NodeId readDataset(Graph& graph, const std::filesystem::path& path, const std::s
                                  formatBytes(largestInputBytes)));
   }
   std::vector<std::byte> bytes(total);
-  file->read(chosen, dataset, [&](int64_t first, std::span<std::byte> block) {
+  file->read(chosen, {scalar, shape}, [&](int64_t first, std::span<std::byte> block) {
     std::memcpy(&bytes[first * width], block.data(), block.size());
     progress.report("Reading", first * width, total);
   });

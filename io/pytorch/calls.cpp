@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/graph/walk.h"
 #include "engine/model/python/kinds.h"
 
 namespace wick::pytorch {

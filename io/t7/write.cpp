@@ -131,6 +131,8 @@ private:
       case Object::Body::Generator:
         out_.writeRaw(t7::generatorFor(format_, object.extra.at(0).text()));
         break;
+      default:
+        throw RequestError("Torch7 cannot hold an object of Python's");
     }
   }
 

@@ -142,7 +142,7 @@ private slots:
     const WickResult result = runWick({"inspect", path, "--json"});
     QCOMPARE(result.status, 2);
     QCOMPARE(result.out, "");
-    WICK_VERIFY_CONTAINS(result.err, "pytorch.t7 is not a Torch7 file. It is a Python pickle");
+    WICK_VERIFY_CONTAINS(result.err, "pytorch.t7: it is cut off after 4 bytes");
   }
 };
 

@@ -17,27 +17,10 @@
 namespace wick::fuzz {
 namespace {
 
-/// Larger outputs are not written: restoring gradients may make any number of zeros.
-constexpr uint64_t mostWrittenBytes = 32 << 20;
-
-/// False if Wick refused.
-bool attempt(const std::function<void()>& action) {
-  try {
-    action();
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 /// Cancels after a fixed amount of work, as a search for an input that does not exist is long.
 Progress impatient() {
   constexpr int mostChecks = 1500;
   return {nullptr, [checks = 0]() mutable { return ++checks > mostChecks; }};
-}
-
-void require(bool holds, const std::string& promise) {
-  if (!holds) throw Fault(promise);
 }
 
 void checkReadsBack(const Graph& graph, T7Format format) {
@@ -87,6 +70,19 @@ void editAndVerify(const Inventory& inventory, size_t choice) {
 }
 
 }  // namespace
+
+bool attempt(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void require(bool holds, const std::string& promise) {
+  if (!holds) throw Fault(promise);
+}
 
 Reach exerciseT7(std::string_view bytes) {
   T7File file;

@@ -18,6 +18,17 @@ public:
 /// How far a file got.
 enum class Reach : uint8_t { Refused, Read, Ran };
 
+/// Larger outputs are not written: restoring gradients may make any number of zeros.
+inline constexpr uint64_t mostWrittenBytes = 32 << 20;
+
+/// False if Wick refused.
+bool attempt(const std::function<void()>& action);
+void require(bool holds, const std::string& promise);
+
+/// Reads a PyTorch or safetensors file, shows, checks, edits, writes and verifies it. Such a file
+/// has got furthest when the result is verified.
+Reach exercisePython(std::string_view bytes);
+
 /// Reads, copies, inspects, checks, plans, cleans, edits, writes, verifies and runs.
 Reach exerciseT7(std::string_view bytes);
 

@@ -59,6 +59,19 @@ private slots:
     QVERIFY(tally.counts[Reach::Read] > 10 && tally.counts[Reach::Ran] > 50);
   }
 
+  void damagedPyTorchFiles() {
+    std::mt19937 random(4);
+    Tally tally;
+    for (const char* name :
+         {"wrapped.pt", "sparse.pt", "quantized.pt", "dtypes.pt", "dtypes.safetensors",
+          "deflated.pt", "protocol4_legacy.pt", "oldest_tar.pth", "module_sequential.pt"}) {
+      const std::string bytes = readBytes(dataFile("pytorch") / name);
+      for (int round = 0; round < 150; ++round)
+        tally.add(exercisePython, mutateBytes(bytes, random), name);
+    }
+    QVERIFY(tally.counts[Reach::Refused] > 300 && tally.counts[Reach::Ran] > 50);
+  }
+
   void damagedArrays() {
     std::mt19937 random(3);
     Sketch s;
