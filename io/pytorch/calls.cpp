@@ -278,15 +278,15 @@ NodeId Calls::addStorage(const Input& input, Value type, Value location, int64_t
   constexpr std::string_view suffix = "Storage";
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
   const bool isUntyped = last == "UntypedStorage";
-  const std::optional<Scalar> scalar =
-      isUntyped                ? Scalar::Byte
-      : last.ends_with(suffix) ? scalarNamed(last.substr(0, last.size() - suffix.size()))
-                               : std::nullopt;
-  if (!name.starts_with("torch.") || !scalar || !hasStorageClass(*scalar))
+  const std::string_view stem =
+      last.ends_with(suffix) ? last.substr(0, last.size() - suffix.size()) : "";
+  const Scalar scalar = scalarNamed(stem).value_or(Scalar::Byte);
+  if (!name.starts_with("torch.") || (!isUntyped && stem != nameOf(scalar)) ||
+      !hasStorageClass(scalar))
     input.fail(fmt::format("a storage has the unknown type {}", spellPython(type)));
   if (count < 0 || count > mostElements || !location.isString())
     input.fail("a storage has no proper size or device");
-  return graph_.add(Storage{.type = {*scalar},
+  return graph_.add(Storage{.type = {scalar},
                             .count = count,
                             .data = zeroBytes(),
                             .location = graph_.string(location.text()),
