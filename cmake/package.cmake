@@ -34,9 +34,9 @@ add_dependencies(archive app)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME wick)
 set(CPACK_PACKAGE_CONTACT "The Wick authors")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "inspect, trim and convert Torch7 models")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "inspect, trim and convert Torch7 and PyTorch models")
 set(CPACK_PACKAGE_DESCRIPTION
-"Wick opens Torch7 checkpoints without Torch, Lua or a GPU. It shows where
+"Wick opens Torch7 and PyTorch checkpoints with no Torch or GPU. It shows where
 every byte goes and what is shared, clears state, converts GPU models for the
 CPU, runs the result against the original, and exports to ONNX, safetensors
 and HDF5.")

@@ -84,6 +84,22 @@ Value NumpyValue::toValue() const {
   return scalar == Scalar::Bool ? Value::boolean(whole != 0) : Value::integer(whole);
 }
 
+Tensor tensorOfArray(Graph& graph, const NumpyValue& array) {
+  const Scalar scalar = array.scalar == Scalar::UInt16   ? Scalar::Int
+                        : array.scalar == Scalar::UInt32 ? Scalar::Long
+                                                         : array.scalar;
+  Shape size = array.shape.empty() ? Shape{1} : array.shape;
+  if (array.isFortran) std::ranges::reverse(size);
+  Tensor tensor = *graph.tensor(
+      graph.addTensor({scalar}, size, castBytes(array.bytes(), array.scalar, scalar)));
+  if (array.isFortran) {
+    std::ranges::reverse(tensor.size);
+    std::ranges::reverse(tensor.stride);
+  }
+  tensor.marks.isScalar = array.shape.empty();
+  return tensor;
+}
+
 std::optional<NumpyValue> readNumpy(const Graph& graph, NodeId id) {
   const std::string_view name = graph.className(id);
   if (!name.starts_with("numpy.")) return std::nullopt;

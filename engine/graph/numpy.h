@@ -22,6 +22,10 @@ struct NumpyValue {
   Value toValue() const;
 };
 
+/// A tensor with the array's values, over a storage that is added to the graph. uint16 and uint32
+/// become the next wider signed type, which every PyTorch and every format has.
+Tensor tensorOfArray(Graph& graph, const NumpyValue& array);
+
 /// None for any other node, and for arrays of text, records or objects.
 std::optional<NumpyValue> readNumpy(const Graph& graph, NodeId id);
 

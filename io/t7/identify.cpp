@@ -40,7 +40,7 @@ constexpr std::array signatures{
     Signature{"\x28\xb5\x2f\xfd", "compressed with zstd: unpack it first"},
     Signature{"7z\xbc\xaf", "a 7-Zip archive: unpack it first"},
     Signature{"Rar!", "a RAR archive: unpack it first"},
-    Signature{"ustar", "a tar archive, as early PyTorch also wrote: unpack it first", 257},
+    Signature{"ustar", "a tar archive: unpack it first", 257},
     Signature{"\x89HDF", "an HDF5 file"},
     Signature{"\x93NUMPY", "a NumPy array"},
     Signature{"\0\0\0{\""sv, "a safetensors file", 5},

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "io/file/file_source.h"
 #include "io/t7/identify.h"
 #include "io/t7/narrow_longs.h"
 #include "io/t7/read_back.h"
@@ -48,6 +49,13 @@ public:
 
   StoredFile read(const std::filesystem::path& path, std::shared_ptr<const FileSource> source,
                   const Progress& progress) const override {
+    // This format is tried last, so a file that is foreign to it is so to all.
+    const std::string head = Piece{{source}, std::min<uint64_t>(source->size(), headBytes)}.text();
+    if (!recognises(head)) {
+      throw FormatError(fmt::format("{} is not a Torch7 file or a PyTorch checkpoint. It is {}",
+                                    path.string(), t7::describeForeign(head)),
+                        0);
+    }
     return stored(readT7(path, source, progress));
   }
 

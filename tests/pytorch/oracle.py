@@ -133,7 +133,7 @@ def assert_alike(before: object, after: object, cast: torch.dtype | None = None)
             cast
             and was.is_floating_point()
             and was.element_size() > 1
-            and not path.endswith("/step")
+            and not path.endswith(("/step", "_score"))
         ):
             was = was.to(cast)
         assert bits(was) == bits(now), path

@@ -133,14 +133,7 @@ private:
 
   void makeTensor(NodeId id, const NumpyValue& array) {
     Graph& graph = editor_.change();
-    Shape size = array.shape.empty() ? Shape{1} : array.shape;
-    if (array.isFortran) std::ranges::reverse(size);
-    Tensor tensor = *graph.tensor(graph.addTensor({array.scalar}, size, array.bytes()));
-    if (array.isFortran) {
-      std::ranges::reverse(tensor.size);
-      std::ranges::reverse(tensor.stride);
-    }
-    tensor.marks.isScalar = array.shape.empty();
+    Tensor tensor = tensorOfArray(graph, array);
     graph.editNode(id) = std::move(tensor);
     ++arrays_;
   }

@@ -115,10 +115,8 @@ private:
     if (isPickledModule(original_, id)) return checkNames(place, stateDictOf(original_, id), id);
     if (edited_.table(id) && was->fields != noNode)
       return checkEntries(was->fields, *edited_.table(id));
-    const std::optional<NumpyValue> array = readNumpy(original_, id);
-    const Tensor* tensor = edited_.tensor(id);
-    if (tensor && (!array || tensor->shape() != array->shape))
-      refuse(place, "the tensor is not the array that it stands for");
+    if (edited_.tensor(id) && !readNumpy(original_, id))
+      refuse(place, "only an array may become a tensor");
   }
 
   bool isPlainForm(Value was, Value is) const {

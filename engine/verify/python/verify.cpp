@@ -9,6 +9,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
+#include "engine/graph/numpy.h"
 #include "engine/graph/path.h"
 #include "engine/model/python/loading.h"
 #include "engine/verify/python/steps.h"
@@ -120,6 +121,10 @@ Slot findExtracted(Comparison& c) {
 Graph withOriginalTensors(const Graph& original, Graph edited) {
   for (const NodeId id : reachable(edited)) {
     const Tensor* tensor = original.tensor(id);
+    if (const auto array = edited.tensor(id) ? readNumpy(original, id) : std::nullopt) {
+      Tensor made = tensorOfArray(edited, *array);
+      edited.editNode(id) = std::move(made);
+    }
     if (tensor) edited.editNode(id) = *tensor;
     const NodeId storage = tensor ? tensor->storage : id;
     if (original.storage(storage)) edited.editNode(storage) = original.node(storage);
@@ -158,7 +163,7 @@ Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
     python::walkValues(c, chooseSlot(before, *path, theirs.holder != noNode), theirs, false);
   } else {
     const Slot ours = findExtracted(c);
-    python::walkValues(c, ours, {}, ours.holder == noNode);
+    python::walkValues(c, ours, {}, ours.holder == noNode && !before.models().empty());
     if (!before.models().empty() && after.models().empty() && c.result.differences.empty())
       c.differ(Kind::Structure, noModule, "the second file holds no model");
     compareFiles(c);

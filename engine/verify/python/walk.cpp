@@ -285,9 +285,16 @@ private:
 
   void compareKeyed(const Step& step, const Side& was, const Side& is, bool isStateDict) {
     const std::vector<size_t> partners = pairKeys(was, is);
-    const bool takesNotes = step.zone == Zone::Top && !c_.options.strict && was.table.isDict();
+    const bool isTop = step.zone == Zone::Top && !c_.options.strict && was.table.isDict();
     const auto isPlain = [](Value value) {
       return !value.isNode() && value.kind() != Value::Kind::Global;
+    };
+    // A state_dict at the top may have an epoch among its keys, and plain values of its modules
+    // too.
+    const auto isTopValue = [&](const Entry& entry) {
+      const std::string_view key = entry.key.text();
+      return isTop && isPlain(entry.key) && isPlain(entry.value) &&
+             (!isStateDict || (key.find('.') == key.npos && key != "_extra_state"));
     };
     std::vector<bool> isPaired(is.table.entries.size());
     bool isInOrder = true;
@@ -295,7 +302,7 @@ private:
       const Slot slot = Slot::ofEntry(was.id, i);
       const Value value = was.table.entries[i].value;
       if (partners[i] == SIZE_MAX) {
-        mayGo(step, value, takesNotes && (!isStateDict || isPlain(value)))
+        mayGo(step, value, (isTop && !isStateDict) || isTopValue(was.table.entries[i]))
             ? noteDropped(slot)
             : differ(Kind::Structure, step, slot,
                      fmt::format("the second file lacks this {}", describeValue(ours_, value)));
@@ -308,7 +315,7 @@ private:
       if (was.table.isDict() && was.keyAt(i).isNode())
         pending_.push_back(
             {{slot.holder, slot.index - 1}, {other.holder, other.index - 1}, step.module});
-      if (!takesNotes || !isPlain(value) || !isPlain(now)) {
+      if (!isTopValue(was.table.entries[i]) || !isPlain(now)) {
         thenCompare(step, slot, other);
       } else if (!areSameScalars(value, now)) {
         c_.explain(Rule::TopValue, slot);
@@ -319,7 +326,7 @@ private:
     for (size_t j = 0; j < isPaired.size(); ++j) {
       if (isPaired[j]) continue;
       const std::string path = c_.after.pathOf(Slot::ofEntry(is.id, j));
-      if (takesNotes && isPlain(is.table.entries[j].value) && isPlain(is.keyAt(j))) {
+      if (isTopValue(is.table.entries[j])) {
         c_.explain(Rule::TopValue, step.ours);
         c_.result.notes.push_back(fmt::format("Only the second file has {}", path));
       } else {
