@@ -110,7 +110,10 @@ void SummaryBar::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& orig
 }
 
 void SummaryBar::nameSteps(Dialect dialect) {
-  for (size_t i = 0; i < steps_.size(); ++i) steps_[i]->setText(textsOfSteps(dialect)[i].title);
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    steps_[i]->setText(textsOfSteps(dialect)[i].title);
+    steps_[i]->setAccessibleName(steps_[i]->text());
+  }
 }
 
 void SummaryBar::showSize(uint64_t bytes) {

@@ -164,6 +164,9 @@ def edits_keep_values_and_ties(folder: Path) -> None:
     for source, expected in references(folder):
         before = load(source)
         for edits, cast in cases:
+            if (source.name, cast) == ("nan.pt", torch.half):
+                assert "overflows" in wick("convert", source, *edits, "-o", "out.pt", status=1)
+                continue
             target = convert(source, *edits)
             after = load(target)
             if expected["format"].startswith("sharded"):

@@ -369,7 +369,8 @@ private slots:
     for (const Scalar scalar : {Scalar::Half, Scalar::Float, Scalar::Double}) {
       ModelSketch sketch;
       const NodeId bad = addTensorOf(sketch.graph, {scalar}, {2, 2}, values);
-      const Finding found = findingsOf(sketch.rootedAt(sketch.linearOver(bad)), NonFinite).at(0);
+      const Finding found =
+          findingsOf(sketch.rootedAt(sketch.linearOver(bad)), FindingKind::NonFinite).at(0);
       QCOMPARE(found.severity, Severity::Error);
       WICK_VERIFY_CONTAINS(messageOf(found), "weight holds 1 NaN and 2 infinities.");
       QCOMPARE(digest(sketch.rootedAt(sketch.table({{"losses", bad}}))), "warning:non-finite");

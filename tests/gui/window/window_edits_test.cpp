@@ -180,7 +180,7 @@ private Q_SLOTS:
     user.clickRow(tree, "PReLU");
     user.press("Right");
     user.clickRow(tree, "weight", 0, Qt::RightButton);
-    user.choose({"Copy Lua path"});
+    user.choose({"Copy path"});
     QCOMPARE(QApplication::clipboard()->text(), "modules[7].weight");
 
     user.clickRow(tree, "weight", 0, Qt::RightButton);

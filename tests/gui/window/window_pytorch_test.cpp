@@ -2,6 +2,7 @@
 #include <QLabel>
 
 #include "gui/core/text.h"
+#include "gui/views/common/detail_view.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -31,7 +32,7 @@ private Q_SLOTS:
     QVERIFY(!user.lookFor<QAbstractButton>("Clear state"));
     user.click("Without the optimiser");
     const uint64_t trimmed = user.document().current().fileBytes;
-    QVERIFY(trimmed < user.document().original().fileBytes / 2);
+    QCOMPARE(user.document().current().snapshot->accounting.file().total(), 15352U);
     user.click("In half precision");
     QVERIFY(user.document().current().fileBytes < trimmed);
     user.press("Ctrl+Z");
@@ -83,7 +84,6 @@ private Q_SLOTS:
   void theEditsFollowTheOpenTab() {
     Driver user("siamese");
     openCopy(user, "cuda.pt");
-    user.clickRow("Findings", "Needs GPU", 2);
     QVERIFY(user.lookFor<QAbstractButton>("Drop the optimiser"));
     user.press("Ctrl+W");
     QVERIFY(user.lookFor<QAbstractButton>("Clear state"));

@@ -22,7 +22,7 @@ using Groups = std::set<std::set<QString>>;
 
 /// Wick's path as expected.json spells it: the keys, joined by slashes.
 QString nameOf(const Inventory& inventory, const View& view) {
-  static const QRegularExpression step(R"re(\["([^"]*)"\]|(?:q_per_channel_|_(?=\w+\())?(\w+))re");
+  static const QRegularExpression step("\\[\"([^\"]*)\"\\]|(?:q_per_channel_|_(?=\\w+\\())?(\\w+)");
   QStringList keys;
   for (const auto& match : step.globalMatch(QString::fromStdString(inventory.pathOf(view.slot))))
     keys << match.captured(1) + match.captured(2);
@@ -183,14 +183,14 @@ private slots:
   void savesEveryEditVerifiedAndAsForecast_data() { addFiles(); }
   void savesEveryEditVerifiedAndAsForecast() {
     const Checkpoint file = openPyTorch(QTest::currentDataTag());
-    const std::vector<Edit> half{{.kind = EditKind::Type, .type = {Scalar::Half}},
-                                 {.kind = EditKind::Type, .type = {Scalar::Float}}};
+    const std::vector<Edit> casts{{.kind = EditKind::Type, .type = {Scalar::BFloat16}},
+                                  {.kind = EditKind::Type, .type = {Scalar::Float}}};
     const std::vector<Edit> trim{{EditKind::DropOptimizer},
                                  {EditKind::StripPrefix},
                                  {EditKind::Cpu},
                                  {EditKind::TieDuplicates},
                                  {EditKind::Compact}};
-    for (const std::vector<Edit>& edits : {std::vector<Edit>(), half, trim}) {
+    for (const std::vector<Edit>& edits : {std::vector<Edit>(), casts, trim}) {
       const Checkpoint edited = file.edit(edits).checkpoint;
       const std::filesystem::path target = scratchFile("saved");
       const SaveResult result = edited.save({.target = target});
