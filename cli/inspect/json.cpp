@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "engine/views/names.h"
+#include "engine/views/view_paths.h"
 
 namespace wick::cli {
 namespace {
@@ -27,17 +28,19 @@ Json moduleJson(const Inspection& inspection, ModuleIndex index) {
           {"clone", module.inClone}};
 }
 
-Json storageJson(const Inventory& inventory, size_t position) {
+Json storageJson(const Inventory& inventory, const ViewPaths& paths, size_t position) {
   const NodeId id = inventory.storages()[position];
   Json views = Json::array();
   for (const ViewIndex index : inventory.viewsOf(id)) {
     const View& view = inventory.views()[index];
     const Tensor tensor = viewOf(inventory.graph(), view.node);
-    views.push_back({{"path", inventory.pathOf(view.slot)},
-                     {"role", nameOf(view.role)},
-                     {"offset", tensor.offset},
-                     {"size", tensor.shape()},
-                     {"stride", tensor.marks.isScalar ? Shape() : tensor.stride}});
+    for (const std::string& path : paths.of(index)) {
+      views.push_back({{"path", path},
+                       {"role", nameOf(view.role)},
+                       {"offset", tensor.offset},
+                       {"size", tensor.shape()},
+                       {"stride", tensor.marks.isScalar ? Shape() : tensor.stride}});
+    }
   }
   const Storage& storage = *inventory.graph().storage(id);
   Json json{{"id", position}, {"type", storageClassOf(storage)}, {"bytes", storage.bytes()}};
@@ -49,11 +52,12 @@ Json storageJson(const Inventory& inventory, size_t position) {
   return json;
 }
 
-Json tieJson(const Inventory& inventory, const Tie& tie) {
-  Json paths = Json::array();
-  for (const ViewIndex index : tie.views)
-    paths.push_back(inventory.pathOf(inventory.views()[index].slot));
-  return {{"paths", std::move(paths)}, {"bytes", tie.bytes}};
+Json tieJson(const ViewPaths& paths, const Tie& tie) {
+  Json members = Json::array();
+  for (const ViewIndex index : tie.views) {
+    for (const std::string& path : paths.of(index)) members.push_back(path);
+  }
+  return {{"paths", std::move(members)}, {"bytes", tie.bytes}};
 }
 
 std::vector<Mention> linksOutsideClones(const Inventory& inventory) {
@@ -88,6 +92,8 @@ void printInspectionJson(const Inspection& inspection, uint64_t depth) {
     return {{"path", inventory.pathOf(links[i].slot)},
             {"target", inventory.pathOf(inventory.modules()[links[i].module].node)}};
   };
+  const ViewPaths paths(inventory);
+  const std::vector<Tie> ties = paths.withRepeats(inspection.ties);
   printJson(
       {{"format", inspection.file.format->name()},
        {"file_bytes", inspection.file.bytes},
@@ -98,10 +104,9 @@ void printInspectionJson(const Inspection& inspection, uint64_t depth) {
        {"bytes_by_role", roles}},
       {{"modules", listed.size(), [&](size_t i) { return moduleJson(inspection, listed[i]); }},
        {"links", links.size(), linkJson},
-       {"ties", inspection.ties.size(),
-        [&](size_t i) { return tieJson(inventory, inspection.ties[i]); }},
+       {"ties", ties.size(), [&](size_t i) { return tieJson(paths, ties[i]); }},
        {"storages", inventory.storages().size(),
-        [&](size_t i) { return storageJson(inventory, i); }}});
+        [&](size_t i) { return storageJson(inventory, paths, i); }}});
 }
 
 }  // namespace wick::cli

@@ -16,6 +16,7 @@ namespace wick {
 namespace {
 
 constexpr size_t longestKey = 1000;
+constexpr int mostHiddenLevels = 3;
 
 bool isNumeral(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -67,14 +68,17 @@ private:
     return true;
   }
 
-  void addEntries(NodeId table, std::vector<Option>& found, bool opensMembers) const {
+  /// What has no step of its own, such as a module's `_parameters`, offers its entries too.
+  void addEntries(NodeId table, std::vector<Option>& found, int levels) const {
+    constexpr size_t mostOptions = 10'000'000;
+    if (found.size() > mostOptions)
+      throw LimitError("a value has too many entries for a path to be looked up");
     const Table* entries = graph_.table(table);
     for (size_t i = 0; entries && i < entries->entries.size(); ++i) {
       const Slot slot = Slot::ofEntry(table, i);
       const auto& [key, value] = entries->entries[i];
       std::string step = pythonStepTo(graph_, slot);
-      if (step.empty() && opensMembers && contentOf(graph_, value, Table::Kind::Members))
-        addEntries(graph_.fieldsOf(value.id()), found, false);
+      if (step.empty() && levels > 0) addEntries(graph_.fieldsOf(value.id()), found, levels - 1);
       if (key.isNode() || key.bytes().size() > longestKey) continue;
       found.push_back(
           {slot, std::move(step), key.isString() ? std::string(key.text()) : spellPython(key)});
@@ -84,20 +88,20 @@ private:
   std::vector<Option> options() const {
     std::vector<Option> found;
     if (const std::optional<KeyGroup> group = keyGroupOf(graph_, here())) {
-      addEntries(group->dict, found, false);
+      addEntries(group->dict, found, 0);
       addGroups(group->dict, found);
       std::erase_if(found,
                     [&](const Option& each) { return !each.name.starts_with(group->prefix); });
       for (Option& option : found) option.name.erase(0, group->prefix.size());
       return found;
     }
-    addEntries(graph_.fieldsOf(here()), found, true);
+    addEntries(graph_.fieldsOf(here()), found, mostHiddenLevels);
     addGroups(graph_.fieldsOf(here()), found);
     for (uint32_t index = 1; graph_.object(here()) && index <= callSlots; ++index) {
       const Slot slot{here(), index};
       if (valueAt(graph_, slot).isNil()) continue;
       std::string step = stepInObject(graph_, slot);
-      if (step.empty()) addEntries(valueAt(graph_, slot).id(), found, true);
+      if (step.empty()) addEntries(valueAt(graph_, slot).id(), found, mostHiddenLevels);
       found.push_back({slot, std::move(step), ""});
     }
     return found;

@@ -8,10 +8,15 @@
 #include <cstring>
 
 #include "engine/base/text.h"
+#include "io/format/output.h"
 #include "io/pytorch/zip/inflater.h"
 
 namespace wick::pytorch {
 namespace {
+
+constexpr size_t localHeaderBytes = 30;
+/// In an entry of the directory.
+constexpr size_t headerOffsetField = 42;
 
 /// The archive as minizip reads it: a byte at a time, by turns in the directory and at a record.
 class Stream {
@@ -37,6 +42,14 @@ public:
             // So that the end of the file is an error, and not a run of zeros.
             .zerror_file = [](voidpf, voidpf) { return 1; },
             .opaque = this};
+  }
+
+  /// Shorter at the end of the archive.
+  std::string textAt(uint64_t position, size_t size) {
+    std::string text(size, '\0');
+    position_ = position;
+    text.resize(read(text.data(), size));
+    return text;
   }
 
   /// An exception cannot pass through minizip.
@@ -80,6 +93,21 @@ private:
   std::exception_ptr failure_;
 };
 
+/// Takes from the zip64 field the numbers that did not fit in 32 bits. minizip 1.1, which Debian 12
+/// has, skips them on a 64-bit machine, and no version tells where a record's header is.
+void widen(std::string_view extra, std::array<ZPOS64_T*, 2> sizes, uint64_t& header) {
+  while (extra.size() >= 4 && fromLittleEndian(extra.substr(0, 2)) != 1)
+    extra.remove_prefix(std::min<size_t>(extra.size(), 4 + fromLittleEndian(extra.substr(2, 2))));
+  extra.remove_prefix(std::min<size_t>(extra.size(), 4));
+  const auto take = [&](auto& number) {
+    if (number < UINT32_MAX || extra.size() < 8) return;
+    number = fromLittleEndian(extra.substr(0, 8));
+    extra.remove_prefix(8);
+  };
+  for (ZPOS64_T* size : sizes) take(*size);
+  take(header);
+}
+
 }  // namespace
 
 std::optional<ZipRecords> listZip(const Piece& archive, const Progress& progress) {
@@ -103,18 +131,23 @@ std::optional<ZipRecords> listZip(const Piece& archive, const Progress& progress
     progress.report("Reading", claimed, archive.size);
     unz_file_info64 info{};
     std::array<char, 1024> text{};
-    require(
-        status == UNZ_OK && unzGetCurrentFileInfo64(zip.get(), &info, text.data(), text.size() - 1,
-                                                    nullptr, 0, nullptr, 0) == UNZ_OK,
-        "the directory of the zip archive", "is damaged");
+    std::array<char, 256> extra{};
+    require(status == UNZ_OK &&
+                unzGetCurrentFileInfo64(zip.get(), &info, text.data(), text.size() - 1,
+                                        extra.data(), extra.size(), nullptr, 0) == UNZ_OK,
+            "the directory of the zip archive", "is damaged");
     const std::string name = text.data();
     require((info.flag & 1U) == 0, name, "is encrypted: unpack the archive first");
     require(info.compression_method == 0 || info.compression_method == Z_DEFLATED, name,
             "is compressed in a way that PyTorch does not read");
-    require(unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) == UNZ_OK, name,
+    uint64_t header =
+        fromLittleEndian(stream.textAt(unzGetOffset64(zip.get()) + headerOffsetField, 4));
+    widen({extra.data(), extra.size()}, {&info.uncompressed_size, &info.compressed_size}, header);
+    const std::string local = stream.textAt(header, localHeaderBytes);
+    require(local.size() == localHeaderBytes && local.starts_with("PK\3\4"), name,
             "has a damaged header");
-    const uint64_t start = unzGetCurrentFileZStreamPos64(zip.get());
-    unzCloseCurrentFile(zip.get());
+    const uint64_t start = header + localHeaderBytes + fromLittleEndian(local.substr(26, 2)) +
+                           fromLittleEndian(local.substr(28, 2));
     require(
         start <= archive.size && info.compressed_size <= archive.size - std::max(start, claimed),
         name, "lies outside the archive, or over another record");

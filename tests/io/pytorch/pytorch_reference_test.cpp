@@ -2,6 +2,8 @@
 
 #include <QJsonArray>
 #include <QRegularExpression>
+#include <cstring>
+#include <fstream>
 
 #include "engine/edits/table.h"
 #include "engine/graph/elements.h"
@@ -9,6 +11,7 @@
 #include "engine/model/accounting.h"
 #include "engine/model/python/loading.h"
 #include "engine/model/ties.h"
+#include "engine/views/view_paths.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
 #include "tests/support/pytorch.h"
@@ -21,17 +24,20 @@ namespace {
 using Groups = std::set<std::set<QString>>;
 
 /// Wick's path as expected.json spells it: the keys, joined by slashes.
-QString nameOf(const Inventory& inventory, const View& view) {
+QString nameOf(const std::string& path) {
   static const QRegularExpression step("\\[\"([^\"]*)\"\\]|(?:q_per_channel_|_(?=\\w+\\())?(\\w+)");
   QStringList keys;
-  for (const auto& match : step.globalMatch(QString::fromStdString(inventory.pathOf(view.slot))))
+  for (const auto& match : step.globalMatch(QString::fromStdString(path)))
     keys << match.captured(1) + match.captured(2);
   return keys.join('/');
 }
 
 std::set<QString> namesOf(const Inventory& inventory, std::span<const ViewIndex> views) {
   std::set<QString> names;
-  for (const ViewIndex view : views) names.insert(nameOf(inventory, inventory.views()[view]));
+  const ViewPaths paths(inventory);
+  for (const ViewIndex view : views) {
+    for (const std::string& path : paths.of(view)) names.insert(nameOf(path));
+  }
   return names;
 }
 
@@ -101,12 +107,17 @@ private slots:
     const Checkpoint file = openPyTorch(QTest::currentDataTag());
     const Inventory& inventory = file.inventory();
     QCOMPARE(std::string(file.file().format->name()).c_str(), expected["format"].toString());
-    QCOMPARE(std::ssize(inventory.views()), expected["tensors"].toInteger());
+    std::vector<std::pair<std::string, View>> tensors;
+    for (const View& view : inventory.views()) {
+      for (const std::string& path : ViewPaths(inventory).of(inventory.indexOf(view)))
+        tensors.emplace_back(path, view);
+    }
+    QCOMPARE(std::ssize(tensors), expected["tensors"].toInteger());
     QCOMPARE(std::ssize(inventory.storages()), expected["storages"].toInteger());
     qint64 logical = 0;
-    for (const View& view : inventory.views()) {
-      const QJsonObject listed = expected["tensor_list"][nameOf(inventory, view)].toObject();
-      QVERIFY2(!listed.empty(), qPrintable(nameOf(inventory, view)));
+    for (const auto& [path, view] : tensors) {
+      const QJsonObject listed = expected["tensor_list"][nameOf(path)].toObject();
+      QVERIFY2(!listed.empty(), qPrintable(nameOf(path)));
       const Tensor& tensor = *file.graph().tensor(view.node);
       QCOMPARE(std::string(dtypeOf(tensor.type.scalar)).c_str(), listed["dtype"].toString());
       QCOMPARE(tensor.shape(), shapeOf(listed["shape"]));
@@ -115,8 +126,7 @@ private slots:
       QCOMPARE(crcOf(file.graph(), tensor), listed["crc32"].toInteger());
       logical += static_cast<qint64>(tensor.viewedBytes());
       // A path leads to the tensor, or to the call around it.
-      const Value found =
-          valueAt(file.graph(), resolvePath(file.graph(), inventory.pathOf(view.slot)));
+      const Value found = valueAt(file.graph(), resolvePath(file.graph(), path));
       QVERIFY(std::ranges::count(reachable(file.graph(), {found}), view.node) == 1);
     }
     QCOMPARE(logical, expected["logical_bytes"].toInteger());
@@ -140,10 +150,11 @@ private slots:
     std::set<QString> locations;
     std::set<QString> nonFinite;
     qint64 trimmed = 0;
-    for (const Tie& tie : findTies(inventory)) ties.insert(namesOf(inventory, tie.views));
+    for (const Tie& tie : ViewPaths(inventory).withRepeats(findTies(inventory)))
+      ties.insert(namesOf(inventory, tie.views));
     for (const NodeId id : inventory.storages()) {
       const Storage& storage = *file.graph().storage(id);
-      if (inventory.viewsOf(id).size() > 1)
+      if (namesOf(inventory, inventory.viewsOf(id)).size() > 1)
         shared.insert(namesOf(inventory, inventory.viewsOf(id)));
       if (!storage.location.isNil()) locations.insert(std::string(storage.location.text()).c_str());
       Ranges spans;
@@ -155,8 +166,7 @@ private slots:
     }
     for (const Finding& finding : file.check()) {
       std::set<QString> names;
-      for (const Place& place : finding.places)
-        names.insert(nameOf(inventory, {.slot = place.slot}));
+      for (const Place& place : finding.places) names.insert(nameOf(place.path));
       if (finding.kind == FindingKind::DuplicateParameters) duplicates.insert(names);
       if (finding.kind == FindingKind::NonFinite) nonFinite.merge(names);
     }
@@ -202,6 +212,32 @@ private slots:
       if (edits.empty() && file.format().name() == file.file().format->name())
         QCOMPARE(readBytes(target), readBytes(file.file().path));
     }
+  }
+
+  void aZipMayPassFourGigabytes() {
+    Graph graph = openPyTorch("tied.pt").graph();
+    const NodeId root = graph.fieldsOf(graph.roots[0].id());
+    const Entry large{graph.string("large"),
+                      Value::node(graph.addTensor({Scalar::Float}, {1100 << 20}))};
+    graph.edit<Table>(root).entries.insert(graph.edit<Table>(root).entries.begin(), large);
+    // The zeros become a hole in the file.
+    const std::filesystem::path path = scratchFile("large.pt");
+    const std::vector<std::byte> zeros(1 << 20);
+    std::ofstream out(path, std::ios::binary);
+    const auto put = [&](std::span<const std::byte> block) {
+      std::memcmp(block.data(), zeros.data(), block.size()) == 0
+          ? out.seekp(std::ssize(block), std::ios::cur)
+          : out.write(reinterpret_cast<const char*>(block.data()), std::ssize(block));
+    };
+    findFormat("zip")->write(graph, put, {});
+    out.close();
+    QCOMPARE(file_size(path), findFormat("zip")->predictBytes(graph, {}));
+    const Checkpoint file = Checkpoint::open(path);
+    QCOMPARE(storageBytes(file), (qint64{4400} << 20) + 19740);
+    QCOMPARE(openPyTorch("tied.pt")
+                 .compareWith(file.edit({{EditKind::Drop, "large"}}).checkpoint, {})
+                 .verdict,
+             Verdict::Verified);
   }
 
   void infersRolesByShape() {
