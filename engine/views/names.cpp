@@ -80,7 +80,11 @@ std::string shortPath(std::string_view path) {
 }
 
 std::string viewLabel(const Inventory& inventory, const View& view) {
-  return displayPath(inventory.pathWithin(view.module, view.slot));
+  const std::string path = inventory.pathWithin(view.module, view.slot);
+  // What tells an optimiser's tensors apart is at the end.
+  constexpr std::string_view state = "[\"state\"]";
+  const size_t start = view.role == Role::Optimizer ? path.find(state) : std::string::npos;
+  return displayPath(start == std::string::npos ? path : path.substr(start + state.size()));
 }
 
 }  // namespace wick
