@@ -53,11 +53,11 @@ void convertFile(const Request& request, Outcome& outcome) {
   const Progress& progress = terminalProgress();
   if (!request.dryRun) checkTarget(outcome.transfer, request);
   const Checkpoint opened = openCheckpoint(outcome.transfer.source.string());
-  if (request.intoFolder && !outcome.transfer.target.empty() &&
-      opened.file().path.string().ends_with(indexEnding)) {
-    // The shards become one file, under the name that it would have had.
-    const std::string index = opened.file().path.filename();
-    outcome.transfer.target.replace_filename(index.substr(0, index.size() - indexEnding.size()));
+  if (request.intoFolder && !outcome.transfer.target.empty()) {
+    // A model's folder, or its shards, become one file under the name that its weights would have.
+    std::string name = opened.file().path.filename();
+    if (name.ends_with(indexEnding)) name.resize(name.size() - indexEnding.size());
+    outcome.transfer.target.replace_filename(name);
   }
   const EditedCheckpoint edited =
       opened.edit(opened.graph().isPython() ? request.pythonEdits : request.edits, progress);

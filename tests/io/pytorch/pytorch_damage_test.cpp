@@ -20,32 +20,8 @@ QString refusalOf(const std::string& bytes) {
   return messageOf([&] { Checkpoint::fromContent(bytes); });
 }
 
-std::string pickleOf(const std::string& instructions) {
-  return "\x80\2" + instructions + ".";
-}
-
-std::string repeated(std::string_view text, size_t times) {
-  std::string all;
-  while (times-- > 0) all += text;
-  return all;
-}
-
 std::string safetensorsOf(const std::string& header, size_t dataBytes) {
   return littleEndian(header.size(), 8) + header + std::string(dataBytes, '\0');
-}
-
-/// A zip archive of one deflated record, which claims to have `size` bytes.
-std::string deflatedPickle(const std::string& content, size_t size) {
-  const QByteArray zlib = qCompress(QByteArray::fromStdString(content));
-  const std::string data = zlib.sliced(6, zlib.size() - 10).toStdString();
-  const std::string name = "a/data.pkl";
-  const std::string shared = littleEndian(20, 4) + littleEndian(8, 6) + littleEndian(0, 4) +
-                             littleEndian(data.size(), 4) + littleEndian(size, 4) +
-                             littleEndian(name.size(), 4);
-  const std::string record = "PK\3\4" + shared + name + data;
-  const std::string directory = "PK\1\2\0\0"s + shared + std::string(14, '\0') + name;
-  return record + directory + "PK\5\6\0\0\0\0\1\0\1\0"s + littleEndian(directory.size(), 4) +
-         littleEndian(record.size(), 6);
 }
 
 fs::path copyOfShards() {
