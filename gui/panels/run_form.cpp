@@ -57,7 +57,7 @@ void listModels(QComboBox& box, const QString& everything, const Inventory& inve
     const NodeId node = inventory.modules()[model].node;
     const QString path = QString::fromStdString(inventory.pathOf(node));
     if (path.isEmpty()) continue;
-    box.addItem(QStringLiteral("%1 (%2)").arg(path, toQt(inventory.graph().className(node))), path);
+    box.addItem(QStringLiteral("%1 (%2)").arg(path, toQt(inventory.classNameOf(model))), path);
   }
 }
 
@@ -91,6 +91,15 @@ RunForm::RunForm(QFormLayout* form)
 
 void RunForm::setModels(const Inventory& inventory) {
   listModels(*model_, tr("Every model"), inventory);
+  // Nothing of a PyTorch file is run. The first of these rows is the input's.
+  const auto* form = static_cast<QFormLayout*>(parent());
+  int row = 0;
+  QFormLayout::ItemRole role{};
+  form->getWidgetPosition(input_, &row, &role);
+  const auto labelOf = [&](int at) { return form->itemAt(at, QFormLayout::LabelRole)->widget(); };
+  for (QWidget* widget :
+       std::array<QWidget*, 5>{labelOf(row), input_, labelOf(row + 1), device_, seed_})
+    widget->setHidden(inventory.graph().isPython());
 }
 
 RunChoice RunForm::choice() const {

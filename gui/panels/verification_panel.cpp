@@ -47,14 +47,7 @@ VerificationPanel::VerificationPanel(Document& document, QWidget* parent)
   connect(view_, &VerdictView::itemChosen, this,
           [this](const Item& item) { document_.selection().select(item); });
   connect(&document, &Document::changed, this, &VerificationPanel::followDocument);
-  connect(&document, &Document::loaded, this, [this, form] {
-    form_->setModels(document_.inventory());
-    // Nothing of a PyTorch file is run, so only the button is left.
-    for (int i = 0; i < form->count(); ++i) {
-      QWidget* widget = form->itemAt(i)->widget();
-      if (widget && widget != button_ && document_.checkpoint().graph().isPython()) widget->hide();
-    }
-  });
+  connect(&document, &Document::loaded, this, [this] { form_->setModels(document_.inventory()); });
 }
 
 void VerificationPanel::verify() {

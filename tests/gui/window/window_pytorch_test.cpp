@@ -1,4 +1,5 @@
 #include <QAbstractButton>
+#include <QComboBox>
 #include <QLabel>
 
 #include "gui/core/text.h"
@@ -38,6 +39,7 @@ private Q_SLOTS:
     user.press("Ctrl+Z");
     user.click("Verify");
     WICK_VERIFY_CONTAINS(user.notices(), "nothing was run");
+    QVERIFY(user.lookFor<QComboBox>("Model") && !user.lookFor<QComboBox>("Device"));
     user.click("Save");
     WICK_VERIFY_CONTAINS(user.find<QLabel>("report").text(), "training cannot resume");
     user.click("Save");
