@@ -105,6 +105,13 @@ private slots:
     QCOMPARE(result.status, 2);
     QVERIFY2(result.err.contains("cannot use cuda: libcudnn.so.9 does not load: "),
              qPrintable(result.err));
+
+    // `auto` looks for a GPU only for a job that would take the CPU over a second.
+    const WickResult automatic =
+        wick(settings, {"run", checkpointFile("convnet"), "--shape", "2000x3x16x16", "--repeat",
+                        "200", "-o", scratchFile("out.t7")});
+    QCOMPARE(automatic.status, 0);
+    QVERIFY2(automatic.err.contains("libcudnn.so.9 does not load"), qPrintable(automatic.err));
   }
 };
 

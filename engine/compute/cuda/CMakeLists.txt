@@ -9,12 +9,14 @@ endif()
 # cuDNN may also come from pip. Its folders there hold nothing of another project's.
 string(REPLACE ":" ";" named "$ENV{WICK_CUDA_PATH}")
 set(hints)
-foreach(root ${named} $ENV{WICK_PYTHON_PREFIX} $ENV{VIRTUAL_ENV}
-             $ENV{CONDA_PREFIX} $ENV{HOME}/.local /usr/local)
+foreach(root ${named} ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR}
+             $ENV{WICK_PYTHON_PREFIX} $ENV{VIRTUAL_ENV} $ENV{CONDA_PREFIX} $ENV{HOME}/.local /usr/local)
+  if(root IN_LIST named OR root IN_LIST CUDAToolkit_INCLUDE_DIRS OR root STREQUAL CUDAToolkit_LIBRARY_DIR)
+    list(APPEND hints ${root})
+  endif()
   file(GLOB found ${root}/cudnn ${root}/nvidia/cudnn ${root}/lib*/python3*/*-packages/nvidia/cudnn)
   list(APPEND hints ${found})
 endforeach()
-list(PREPEND hints ${named} ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR})
 find_path(WICK_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${hints} PATH_SUFFIXES include)  # New in cuDNN 9.
 find_library(WICK_CUDNN_LIBRARY NAMES libcudnn.so.9 HINTS ${hints} PATH_SUFFIXES lib)
 if(NOT WICK_CUDNN_INCLUDE_DIR OR NOT WICK_CUDNN_LIBRARY)
