@@ -22,8 +22,8 @@ constexpr int deflateLevel = 4;
 QString fileFilter() {
   QStringList patterns;
   for (const ExportRow& row : allExports())
-    patterns << "*" + toQt(row.extension) << "*." + toQt(row.name);
-  patterns.removeDuplicates();
+    patterns << "*" + toQt(row.extension) << "*" + toQt(row.otherExtension);
+  patterns.removeAll("*");
   return ExportDialog::tr("Exports (%1)").arg(patterns.join(' '));
 }
 

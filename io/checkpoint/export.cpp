@@ -31,6 +31,7 @@ constexpr std::array rows{
     ExportRow{.format = ExportFormat::Hdf5,
               .name = "hdf5",
               .extension = ".h5",
+              .otherExtension = ".hdf5",
               .title = "HDF5",
               .purpose = "The weights, in a group per module with its class and settings.",
               .compresses = true,
@@ -45,8 +46,9 @@ constexpr std::array rows{
               .holdsHalf = false,
               .write = exportOnnx},
     ExportRow{.format = ExportFormat::StateDict,
-              .name = "pth",
+              .name = "pt",
               .extension = ".pt",
+              .otherExtension = ".pth",
               .title = "PyTorch state_dict",
               .purpose = "The weights with their ties, for torch.load with weights_only.",
               .holdsBFloat16 = true,
@@ -102,7 +104,8 @@ std::optional<ExportFormat> exportFormatOf(const std::filesystem::path& file) {
   std::string extension = file.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   for (const ExportRow& row : rows) {
-    if (extension == row.extension || extension == fmt::format(".{}", row.name)) return row.format;
+    if (extension == row.extension || (!extension.empty() && extension == row.otherExtension))
+      return row.format;
   }
   return std::nullopt;
 }

@@ -12,10 +12,11 @@ class AtomicFile;
 
 struct ExportRow {
   ExportFormat format = ExportFormat::Safetensors;
-  /// In JSON and messages. A file's name may also end in it.
+  /// In JSON and messages.
   std::string_view name;
-  /// With its dot.
+  /// With their dots. Most formats have no other.
   std::string_view extension;
+  std::string_view otherExtension;
   /// For the window: "HDF5", and a sentence on what it is good for.
   std::string_view title;
   std::string_view purpose;

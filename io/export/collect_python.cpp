@@ -89,7 +89,7 @@ private:
       out_.others.emplace_back(name, value);
       for (const NodeId id : value.isNode() ? reachable(graph_, {value}) : std::vector<NodeId>())
         exported_.insert(id);
-    } else if (isTensorLike(graph_, value.id())) {
+    } else if (isTensorLike(graph_, value.id()) || name.ends_with("._packed_params")) {
       throw RequestError(fmt::format(
           "{} is more than an array of values ({}), and only an export to .pt can hold it",
           printable(name), describeValue(graph_, value)));

@@ -258,6 +258,9 @@ private:
   void writeObject(Value value, const Object& object) {
     using Body = Object::Body;
     const CallParts parts = partsOf(graph_, object);
+    // A legacy file gives its storages their data only after all values have been made.
+    if (isLegacy_ && object.className.text() == "torch._utils._rebuild_nested_tensor")
+      throw RequestError("PyTorch cannot load a nested tensor from this format");
     if (object.body == Body::OldStyleInstance) put(Op::Mark);
     thenWrite(parts.callable);
     if (object.body == Body::Call || object.body == Body::New) {

@@ -11,8 +11,9 @@ private slots:
   void agrees_data() {
     // The variable that names the check's folder, or "data" for the reference files.
     QTest::addColumn<QString>("folder");
-    for (const char* name : {"edits_keep_values_and_ties", "weights_only_is_as_reported",
-                             "keys_load_into_the_model", "exports_keep_keys_and_ties"})
+    for (const char* name :
+         {"edits_keep_values_and_ties", "weights_only_is_as_reported", "keys_load_into_the_model",
+          "exports_keep_keys_and_ties", "a_quantized_model_stays_whole"})
       QTest::newRow(name) << "data";
     for (const char* name :
          {"plain_forms_keep_their_values", "unusual_values_survive_a_rewrite",

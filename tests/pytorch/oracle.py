@@ -374,6 +374,27 @@ def exports_keep_keys_and_ties(folder: Path) -> None:
             assert bool(json.loads(file.metadata()["ties"])) == bool(ties(wanted))
         wick("inspect", "out.safetensors")
 
+    for name in "out.pth", "torch7.safetensors":
+        wick("export", folder / "../checkpoints/siamese.t7", "-o", name)
+    kept, copied = load(Path("out.pth"), weights_only=True), load(Path("torch7.safetensors"))
+    assert {key: bits(kept[key]) for key in kept} == {key: bits(copied[key]) for key in copied}
+    assert len(ties(kept)) == 4
+
+
+@check
+def a_quantized_model_stays_whole(folder: Path) -> None:
+    model = torch.ao.quantization.quantize_dynamic(network(), {nn.Linear}).eval()
+    source = saved(model.state_dict())
+    after = torch.load(convert(source, "--type", "half"))
+    assert (after["0.scale"].dtype, after["1.weight"].dtype) == (torch.float, torch.half)
+    model.load_state_dict(after)
+    assert model(torch.ones(2, 5)).shape == (2, 3)
+    assert "_packed_params" in wick("export", source, "-o", "out.safetensors", status=2)
+    for name in "quantized.pt", "sparse.pt":
+        assert_alike(load(folder / name), load(convert(folder / name, "--format", "legacy")))
+    nested = saved(torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]))
+    assert "nested tensor" in wick("convert", nested, "--format", "legacy", "--dry-run", status=2)
+
 
 @check
 def small_floats_have_their_values() -> None:

@@ -19,11 +19,19 @@ size_t countInScope(const Editor& editor, NodeId storage) {
   });
 }
 
-/// The scales of a quantized tensor, and a storage that some call reads in its own way.
+/// The scales of a quantized tensor or module, what such a module packs into one entry of its
+/// state_dict, and a storage that some call reads in its own way.
 bool hasFixedType(const Inventory& inventory, const View& view) {
   const Graph& graph = inventory.graph();
-  return !graph.tensor(view.node) || graph.storage(view.storage)->isUntyped ||
-         keyOf(graph, view.slot).text().starts_with("q_per_channel_");
+  const Tensor* tensor = graph.tensor(view.node);
+  if (!tensor || graph.storage(view.storage)->isUntyped) return true;
+  const std::string_view key = keyOf(graph, view.slot).text();
+  const bool isScale = tensor->marks.isScalar && !tensor->marks.isParameter &&
+                       (key == "scale" || key.ends_with(".scale"));
+  const std::string_view holder =
+      keyOf(graph, view.slot.holder == noNode ? view.slot : inventory.placeOf(view.slot.holder))
+          .text();
+  return isScale || key.starts_with("q_per_channel_") || holder.ends_with("_packed_params");
 }
 
 }  // namespace

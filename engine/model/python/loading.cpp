@@ -52,11 +52,12 @@ bool isDataGlobal(std::string_view name) {
                   "torch.nn.backends.thnn._get_thnn_function_backend"});
 }
 
-/// One of PyTorch's layers, which a pickle makes without calling its constructor.
-bool isTorchLayer(const Graph& graph, NodeId id, Value global) {
+/// One of PyTorch's layers or optimisers, which a pickle makes without calling its constructor.
+bool isTorchObject(const Graph& graph, NodeId id, Value global) {
   const std::string_view text = global.bytes();
   return graph.object(id) && graph.object(id)->body == Object::Body::New &&
-         text.starts_with("torch.nn.modules.") && text.find('.', text.find('\n')) == text.npos;
+         (text.starts_with("torch.nn.modules.") || text.starts_with("torch.optim.")) &&
+         text.find('.', text.find('\n')) == text.npos;
 }
 
 class ForeignFinder {
@@ -105,7 +106,7 @@ private:
     if (isNew) found_.push_back({.name = name, .isData = true});
     ForeignGlobal& foreign = found_[position->second];
     foreign.isCalled = foreign.isCalled || made != noNode;
-    foreign.isData = foreign.isData && (isDataGlobal(name) || isTorchLayer(graph_, made, global));
+    foreign.isData = foreign.isData && (isDataGlobal(name) || isTorchObject(graph_, made, global));
     const Slot place = foreign.isData ? at.inside.value_or(at.slot) : at.slot;
     if (foreign.places.empty() || foreign.places.back() != place) foreign.places.push_back(place);
     return true;
