@@ -96,8 +96,8 @@ std::vector<Candidate> findCandidates(const Inventory& inventory) {
     const Tensor* tensor = inventory.graph().tensor(view.node);
     if (view.role != Role::Parameter || tensor == nullptr || isReplica[view.module]) continue;
     // The values of these mean nothing without the other arguments of their call.
-    if (inventory.graph().isPython() && inventory.graph().table(view.slot.holder)->isSequence())
-      continue;
+    const Table* holder = inventory.graph().table(view.slot.holder);
+    if (inventory.graph().isPython() && (!holder || holder->isSequence())) continue;
     // An expanded view repeats its elements, and is no copy of anything.
     if (tensor->count() < 2 || tensor->count() > tensor->span()) continue;
     const auto [at, isNew] = positions.try_emplace(

@@ -20,8 +20,8 @@ bool isUtf8(std::string_view text) {
   for (size_t i = 0; i < text.size();) {
     const int length = std::countl_one(static_cast<unsigned char>(text[i++]));
     if (length == 1 || length > 4) return false;
-    for (int rest = length - 1; rest > 0; --rest) {
-      if (i == text.size() || std::countl_one(static_cast<unsigned char>(text[i++])) != 1)
+    for (int rest = length - 1; rest > 0; --rest, ++i) {
+      if (i == text.size() || std::countl_one(static_cast<unsigned char>(text[i])) != 1)
         return false;
     }
   }

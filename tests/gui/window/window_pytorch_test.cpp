@@ -65,6 +65,7 @@ private Q_SLOTS:
       for (const char* view : {"Ctrl+1", "Ctrl+2", "Ctrl+4", "Ctrl+5"}) {
         user.press(view);
         std::vector<Item> items;
+        items.reserve(inventory.modules().size() + inventory.views().size());
         for (ModuleIndex module = 0; module < inventory.modules().size(); ++module)
           items.push_back(Item::ofModule(inventory, module));
         for (ViewIndex index = 0; index < inventory.views().size(); ++index)

@@ -108,6 +108,16 @@ private slots:
     QCOMPARE(file.compareWith(file, {}).verdict, Verdict::PartlyVerified);
   }
 
+  void aTensorMayBeAnyPartOfACall() {
+    Graph graph = openPyTorch("wrapped.pt").graph();
+    const NodeId call = valueAt(graph, resolvePath(graph, "parameter_with_state")).id();
+    graph.edit<Object>(call).extra[stateSlot] = Value::node(graph.addTensor({Scalar::Float}, {3}));
+    graph.edit<Table>(graph.roots[0].id()).set(graph.string("plain"), {});
+    const Checkpoint file = Checkpoint::fromContent(bytesOf(graph, "zip"));
+    QCOMPARE(std::ranges::count(file.inventory().views(), Role::Parameter, &View::role), 4);
+    QCOMPARE(findingKinds(file), QStringList());
+  }
+
   void readsWhatPython2Wrote() {
     const Checkpoint file = Checkpoint::fromContent(
         pickleOf("ccollections\nOrderedDict\n](](U\001aI5000000000\ne](U\1\351I01\nee\205R"));
