@@ -156,7 +156,7 @@ void refuseWhatIsLeft(const Inventory& inventory) {
   if (left.empty()) return;
   throw RequestError(
       fmt::format("weights_only=True would still refuse {}{}. Wick knows no plain form for that: "
-                  "remove it with --drop",
+                  "drop it first",
                   fmt::join(std::span(left).first(std::min(left.size(), mostNamed)), ", "),
                   left.size() > mostNamed ? " and more" : ""));
 }
