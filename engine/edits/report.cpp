@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <map>
 #include <set>
 #include <tuple>
@@ -110,18 +109,12 @@ void compareTies(const Inventory& before, const Inventory& after, EditReport& re
   }
 }
 
-template <typename Bits>
-uint64_t countMatches(const Graph& graph, const Tensor& view, Scalar as, Bits magnitude) {
-  constexpr Bits allButSign = static_cast<Bits>(~Bits{0}) >> 1U;
-  uint64_t count = 0;
+uint64_t countInfinities(const Graph& graph, const Tensor& view, Scalar as) {
+  NonFinite found;
   streamElements(graph, view, as, [&](std::span<const std::byte> block) {
-    for (size_t at = 0; at < block.size(); at += sizeof(Bits)) {
-      Bits bits = 0;
-      std::memcpy(&bits, block.data() + at, sizeof(Bits));
-      count += (bits & allButSign) == magnitude ? 1 : 0;
-    }
+    countNonFinite(as, block.data(), block.size() / widthOf(as), found);
   });
-  return count;
+  return found.infinities;
 }
 
 /// The tensor that an edited one was made from: itself, or what stood in its slot.
@@ -133,8 +126,6 @@ const Tensor* sourceOf(const Graph& before, const Graph& after, const View& view
 
 std::vector<HalfOverflow> halfOverflows(const Graph& before, const Inventory& after,
                                         const Progress& progress) {
-  constexpr uint16_t halfInfinity = 0x7c00;
-  constexpr uint64_t doubleInfinity = 0x7ff0000000000000;
   std::vector<HalfOverflow> overflows;
   std::set<std::tuple<NodeId, int64_t, Shape, Shape>> counted;
   for (const View& view : after.views()) {
@@ -146,9 +137,9 @@ std::vector<HalfOverflow> halfOverflows(const Graph& before, const Inventory& af
       continue;
     }
     progress.report("Checking the range of half", after.indexOf(view), after.views().size());
-    uint64_t count = countMatches(after.graph(), *tensor, Scalar::Half, halfInfinity);
+    uint64_t count = countInfinities(after.graph(), *tensor, Scalar::Half);
     if (count > 0 && source) {
-      count -= std::min(count, countMatches(before, *source, Scalar::Double, doubleInfinity));
+      count -= std::min(count, countInfinities(before, *source, Scalar::Double));
     }
     if (count > 0) overflows.push_back({after.pathOf(view.slot), count});
   }

@@ -112,8 +112,8 @@ std::vector<ViewIndex> meaningfulViews(const Checkup& checkup, NodeId storage) {
 
 void reportNonFinite(Checkup& checkup, const View& view, const NonFinite& found) {
   const size_t width = widthOf(checkup.graph.storage(view.storage)->type.scalar);
-  // Early batch normalisation keeps 1 / deviation, which is infinite for a constant channel.
   const Tensor* tensor = checkup.graph.tensor(view.node);
+  // Early batch normalisation keeps 1 / deviation, which is infinite for a constant channel.
   const bool spoils = view.role == Role::Parameter || (view.role != Role::Other && found.nans > 0);
   // Training loops start their best loss at infinity.
   if (!spoils && found.nans == 0 && tensor && tensor->marks.isScalar) return;

@@ -123,8 +123,7 @@ NodeId readNpy(Graph& graph, const std::filesystem::path& path) {
 }
 
 NodeId readNpyFromMemory(Graph& graph, std::string_view content) {
-  const auto bytes = std::as_bytes(std::span(content));
-  return addArray(graph, {ownedBytes({bytes.begin(), bytes.end()}), bytes.size()});
+  return addArray(graph, {ownedBytes(content), content.size()});
 }
 
 void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::path& path,

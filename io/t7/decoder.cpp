@@ -207,8 +207,7 @@ Bytes Decoder::readElements(Scalar scalar, int64_t count) {
     case Scalar::Double:
       return parseElements<double>(scalar, count);
     default:
-      const auto raw = std::as_bytes(std::span<const char>(takeRaw(count)));
-      return ownedBytes({raw.begin(), raw.end()});
+      return ownedBytes(takeRaw(count));
   }
 }
 

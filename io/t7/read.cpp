@@ -21,8 +21,7 @@ std::string readText(const Content& content, uint64_t size) {
 }
 
 Content contentOf(std::string_view text) {
-  const auto bytes = std::as_bytes(std::span(text));
-  const Bytes owned = ownedBytes({bytes.begin(), bytes.end()});
+  const Bytes owned = ownedBytes(text);
   return {owned, text.size(),
           [owned](uint64_t offset, std::span<std::byte> target) { owned.read(offset, target); }};
 }
