@@ -6,8 +6,10 @@
 use_system_tools() {
   local nvcc folder kept=() folders=()
   nvcc=$(command -v nvcc || true)
-  if [[ -n $nvcc ]] && ! in_conda "$nvcc"; then
-    export CUDAToolkit_ROOT=${CUDAToolkit_ROOT:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}
+  if [[ -z ${CUDAToolkit_ROOT:-} && -n $nvcc && $nvcc != /usr/bin/* ]] && ! in_conda "$nvcc"; then
+    # What stands on PATH may be a script that starts the compiler, so ask that where it lives.
+    folder=$("$(readlink -f "$nvcc")" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ _HERE_=//p') || true
+    [[ -z $folder ]] || export CUDAToolkit_ROOT=${folder%/*}
   fi
   # CMake may take one thing from the user's Python: pip's cuDNN.
   WICK_PYTHON_PREFIX=$(python3 -I -c 'import sys; print(sys.prefix)' 2>/dev/null || true)

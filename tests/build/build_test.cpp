@@ -99,6 +99,26 @@ private slots:
     }
   }
 
+  void theToolkitIsWhereNvccLivesAndNotWhereItsWrapperDoes() {
+    const fs::path root = scratchFile("local");
+    const fs::path real = root / "cuda-13/bin/nvcc";
+    put(real, "#!/bin/sh\necho \"#\\$ _HERE_=${0%/*}\" >&2\n");
+    put(root / "wrapped/nvcc", "#!/bin/sh\nexec '" + real.string() + "' \"$@\"\n");
+    for (const fs::path& script : {real, root / "wrapped/nvcc"}) {
+      permissions(script, fs::perms::owner_all);
+    }
+    create_directories(root / "linked");
+    create_symlink(real, root / "linked/nvcc");
+    for (const char* folder : {"cuda-13/bin", "wrapped", "linked"}) {
+      const WickResult result =
+          runProgram("bash",
+                     {"-euc", R"(source "$0"; use_system_tools; echo "$CUDAToolkit_ROOT")",
+                      sourceFolder() / "cmake/system_tools.sh"},
+                     {"PATH=" + (root / folder).string() + ":/usr/bin:/bin", "CUDAToolkit_ROOT="});
+      QCOMPARE(result.out.trimmed(), QString((root / "cuda-13").c_str()));
+    }
+  }
+
   void aCondaEnvironmentIsPassedOverAndForgotten() {
     const fs::path root = scratchFile("project");
     const fs::path conda = scratchFile("conda");

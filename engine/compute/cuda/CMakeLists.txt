@@ -8,10 +8,12 @@ endif()
 
 # cuDNN may also come from pip. Its folders there hold nothing of another project's.
 string(REPLACE ":" ";" named "$ENV{WICK_CUDA_PATH}")
+get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
+list(APPEND named ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR} ${toolkit})
 set(hints)
-foreach(root ${named} ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR}
-             $ENV{WICK_PYTHON_PREFIX} $ENV{VIRTUAL_ENV} $ENV{CONDA_PREFIX} $ENV{HOME}/.local /usr/local)
-  if(root IN_LIST named OR root IN_LIST CUDAToolkit_INCLUDE_DIRS OR root STREQUAL CUDAToolkit_LIBRARY_DIR)
+foreach(root ${named} $ENV{WICK_PYTHON_PREFIX} $ENV{VIRTUAL_ENV} $ENV{CONDA_PREFIX} $ENV{HOME}/.local
+             /usr/local)
+  if(root IN_LIST named)
     list(APPEND hints ${root})
   endif()
   file(GLOB found ${root}/cudnn ${root}/nvidia/cudnn ${root}/lib*/python3*/*-packages/nvidia/cudnn)
