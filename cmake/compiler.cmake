@@ -47,11 +47,6 @@ if(WICK_CCACHE)
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
-include(CheckLinkerFlag)
-check_linker_flag(CXX -fuse-ld=mold WICK_HAS_MOLD)
-if(WICK_HAS_MOLD)
-  add_link_options($<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold>)
-endif()
 add_link_options(LINKER:--as-needed)
 
 set(WICK_COMMON_HEADERS
