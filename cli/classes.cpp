@@ -9,7 +9,7 @@ namespace {
 
 Status listClasses(const Arguments& arguments) {
   Json classes = Json::array();
-  std::vector<Cells> rows{{"Class", "Package", "Runs", "ONNX", "Converts to"}};
+  std::vector<Cells> rows{{"Class", "Package", "Runs", "ONNX", "Python", "Converts to"}};
   for (const ClassInfo& info : allClasses()) {
     const bool runs = layers::canRun(info.id);
     const bool exports = canExportToOnnx(info.id);
@@ -18,14 +18,16 @@ Status listClasses(const Arguments& arguments) {
                        {"criterion", info.isCriterion},
                        {"runs", runs},
                        {"exports", exports},
+                       {"exports_to_python", canExportToPython(info.id)},
                        {"twin", info.twin.empty() ? Json() : Json(info.twin)}});
     rows.push_back({std::string(info.name), std::string(info.package), runs ? "yes" : "no",
-                    exports ? "yes" : "no", std::string(info.twin)});
+                    exports ? "yes" : "no", canExportToPython(info.id) ? "yes" : "no",
+                    std::string(info.twin)});
   }
   if (arguments.has("--json")) {
     printJson({{"classes", classes}});
   } else {
-    printColumns(rows, "lllll");
+    printColumns(rows, "llllll");
   }
   return Status::Success;
 }

@@ -41,7 +41,11 @@ ExportRequest requestOf(const Arguments& arguments) {
                         .input = arguments.find("--input"),
                         .shape = arguments.find("--shape"),
                         .batchStatistics = arguments.has("--batch-statistics"),
-                        .fixedShapes = arguments.has("--fixed-shapes")};
+                        .fixedShapes = arguments.has("--fixed-shapes"),
+                        .externalData = arguments.has("--external-data"),
+                        .sidecar = arguments.has("--sidecar"),
+                        .replace = arguments.has("--force"),
+                        .source = arguments.get("FILE")};
   if (arguments.has("--type")) request.type = types.at(arguments.get("--type"));
   return request;
 }
@@ -76,6 +80,9 @@ Status exportModel(const Arguments& arguments) {
                {"operators", report.operators},
                {"inputs", jsonOf(report.inputs)},
                {"outputs", jsonOf(report.outputs)},
+               {"companions",
+                std::vector<std::string>(report.companions.begin(), report.companions.end())},
+               {"stubs", report.stubs},
                {"notes", report.notes}});
   } else {
     std::istringstream lines(describeExport(request, report));
@@ -88,10 +95,11 @@ Status exportModel(const Arguments& arguments) {
 
 Command exportCommand() {
   const std::string weights = "HDF5, safetensors and .pt";
+  const std::string models = "ONNX and Python";
   const std::string onnx = "ONNX";
   return {
       "export",
-      "Write weights as HDF5, safetensors or a state_dict, or a model as ONNX",
+      "Write weights as HDF5, safetensors or a state_dict, or a model as ONNX or PyTorch source",
       {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
        {.names = "-o,--output", .value = "OUT", .help = listExtensions("OUT"), .required = true},
        {.names = "--module", .value = "PATH", .help = "Export one module, such as protos.rnn"},
@@ -99,6 +107,8 @@ Command exportCommand() {
         .value = "TYPE",
         .help = "Convert floating-point tensors; ONNX is float by default",
         .choices = {"half", "bfloat16", "float", "double"}},
+       {.names = "--sidecar",
+        .help = "Write the vocabulary, options and the like beside OUT, as JSON"},
        {.names = "--force", .help = "Replace OUT if it exists"},
        jsonOption(),
        {.names = "--gradients", .help = "Export gradients too", .group = weights},
@@ -112,15 +122,18 @@ Command exportCommand() {
        {.names = "--input",
         .value = "FILE",
         .help = "An example input: .t7, .npy or data.h5:/dataset",
-        .group = onnx},
+        .group = models},
        {.names = "--shape",
         .value = "SHAPE",
         .help = "Its shape: 1x3x224x224, or 2x3,2x4 for a table; inferred by default",
-        .group = onnx},
+        .group = models},
        {.names = "--batch-statistics",
         .help = "Normalise each batch by its own statistics, as pix2pix needs",
-        .group = onnx},
-       {.names = "--fixed-shapes", .help = "Leave no dimension free", .group = onnx}},
+        .group = models},
+       {.names = "--fixed-shapes", .help = "Leave no dimension free", .group = onnx},
+       {.names = "--external-data",
+        .help = "Put the weights in OUT.data, as happens past 2 GiB",
+        .group = onnx}},
       exportModel};
 }
 

@@ -2,6 +2,15 @@ find_package(Qt6 6.2 REQUIRED COMPONENTS Test)
 # Qt adds the source and build folders as definitions, which no compiler cache can share.
 set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
+# mold links the many test programs fast. At some sizes of the code, version 1.10 starts the
+# read-only range on a page that is not mapped, and the program cannot load. So the tests go without
+# that range, and the product without mold.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold WICK_HAS_MOLD)
+if(WICK_HAS_MOLD)
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold;-Wl,-z,norelro>")
+endif()
+
 set(WICK_PYTHON "" CACHE STRING "A Python with the packages of tests/requirements.txt")
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${CMAKE_CURRENT_BINARY_DIR}/data SYMBOLIC)
@@ -44,6 +53,7 @@ endforeach()
 target_sources(primitives_test PRIVATE engine/compute/primitive_cases.cpp
                engine/compute/reference_backend.cpp engine/compute/reference_images.cpp)
 
+target_link_libraries(python_source_test PRIVATE wick_bench_support)
 find_package(rapidcheck REQUIRED)
 target_link_libraries(edit_properties_test PRIVATE rapidcheck)
 

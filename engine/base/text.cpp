@@ -12,22 +12,28 @@ bool isControl(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-/// The length of the printable character that `text` starts with, or 0.
-size_t printableLength(std::string_view text) {
+/// The character that `text` starts with and its length, which is 0 if that is not valid UTF-8.
+std::pair<char32_t, size_t> firstCharacter(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return isControl(lead) ? 0 : 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
+  if (lead < 0x80) return {lead, 1};
+  if (lead < 0xC2 || lead > 0xF4) return {};
   const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
+  if (text.size() < length) return {};
   char32_t code = lead & (0xFFU >> (length + 1));
   for (size_t i = 1; i < length; ++i) {
     const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xC0U) != 0x80) return 0;
+    if ((next & 0xC0U) != 0x80) return {};
     code = code << 6U | (next & 0x3FU);
   }
   constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
   const bool valid = code >= smallest[length] && code <= 0x10FFFF && (code >> 11U) != 0x1B;
-  return valid && !isControl(code) ? length : 0;
+  return {code, valid ? length : 0};
+}
+
+/// The length of the printable character that `text` starts with, or 0.
+size_t printableLength(std::string_view text) {
+  const auto [code, length] = firstCharacter(text);
+  return isControl(code) ? 0 : length;
 }
 
 }  // namespace
@@ -52,6 +58,16 @@ std::string plural(uint64_t count, std::string_view one, std::string_view many) 
   if (count == 1) return fmt::format("1 {}", one);
   if (many.empty()) return fmt::format("{} {}s", formatCount(count), one);
   return fmt::format("{} {}", formatCount(count), many);
+}
+
+size_t validUtf8Length(std::string_view bytes) {
+  size_t valid = 0;
+  while (valid < bytes.size()) {
+    const size_t length = firstCharacter(bytes.substr(valid)).second;
+    if (length == 0) break;
+    valid += length;
+  }
+  return valid;
 }
 
 std::string printable(std::string_view bytes) {

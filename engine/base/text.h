@@ -15,6 +15,9 @@ std::string formatCount(uint64_t count);
 /// "1 tie", "2 ties". `many` is the plural where adding an s is wrong.
 std::string plural(uint64_t count, std::string_view one, std::string_view many = {});
 
+/// How many of the first bytes are valid UTF-8.
+size_t validUtf8Length(std::string_view bytes);
+
 /// Text from a file as valid UTF-8 that is safe to print: control characters, text-direction
 /// overrides and stray bytes become Lua's `\ddd` escapes. Applying it twice changes nothing more.
 std::string printable(std::string_view bytes);

@@ -81,6 +81,8 @@ public:
     }
     unknownModule = standIn("nn.Module");
     unknownCriterion = standIn("nn.Criterion");
+    rnnSubclass = *byId.at("cudnn.RNN");
+    rnnSubclass.traits.add({Trait::KnownByFields});
   }
 
   struct Layout {
@@ -93,6 +95,7 @@ public:
   std::unordered_map<std::string_view, std::vector<Layout>> byName;
   ClassInfo unknownModule;
   ClassInfo unknownCriterion;
+  ClassInfo rnnSubclass;
 
 private:
   struct Declaration {
@@ -222,6 +225,9 @@ const ClassInfo* classOf(const Graph& graph, NodeId id) {
   }
   if (unmarked) return unmarked;
   if (!looksLikeModule(graph, id, name)) return nullptr;
+  if (graph.field(id, "mode").text().starts_with("CUDNN_") &&
+      graph.field(id, "numLayers").isNumber() && graph.field(id, "hiddenSize").isNumber())
+    return &catalog().rnnSubclass;
   const bool isCriterion = name.ends_with("Criterion") || graph.field(id, "output").isNumber();
   return isCriterion ? &catalog().unknownCriterion : &catalog().unknownModule;
 }

@@ -93,7 +93,8 @@ std::span<const ClassInfo> allClasses();
 const ClassInfo* findClass(std::string_view id);
 
 /// The entry for a module or criterion, with colliding names told apart by their fields. An unknown
-/// class that looks like a module gets only the fields of nn.Module. Null for every other node.
+/// class that looks like a module gets only the fields of nn.Module, unless it has those of
+/// cudnn.RNN. Null for every other node.
 const ClassInfo* classOf(const Graph& graph, NodeId id);
 
 /// The module that computes one time step of one of rnn's recurrent modules, or what an unknown

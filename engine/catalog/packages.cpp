@@ -9,7 +9,7 @@ namespace wick {
 
 std::string_view packageOf(const Graph& graph, NodeId object) {
   const ClassInfo* info = classOf(graph, object);
-  if (info && info->known) return info->package;
+  if (info && info->known && !info->is(Trait::KnownByFields)) return info->package;
   const std::string_view name = graph.className(object);
   const std::string_view prefix = name.substr(0, name.find_first_of("._"));
   if (name.starts_with("nn.DataParallelTable.")) return "cunn";

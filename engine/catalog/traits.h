@@ -59,6 +59,10 @@ enum class Trait : uint8_t {
   OnlyConstructs,  ///< it is its base class, with another constructor
   InfersBatch,     ///< reshapes to fixed sizes, and makes samples of whatever is left over
 
+  PacksParameters,  ///< its `weight` holds the weights of all its parts, and then their biases
+  /// The class of the file is unknown, and has the fields of this one. It may replace any method.
+  KnownByFields,
+
   // What it takes and gives.
   TakesIndices,    ///< its output has the input's shape and one more dimension
   TakesTables,     ///< its input is a table of tables

@@ -13,7 +13,7 @@ namespace {
 /// A line for each object in scope that only a GPU package defines.
 std::vector<std::string> gpuObjects(const Editor& editor) {
   const Inventory& inventory = editor.inventory();
-  if (std::none_of(inventory.packages().begin(), inventory.packages().end(), needsGpu)) return {};
+  if (editor.left().empty() && std::ranges::none_of(inventory.packages(), needsGpu)) return {};
   std::unordered_map<NodeId, std::string_view> reasons;
   for (const LeftModule& module : editor.left()) reasons[module.node] = module.reason;
 
@@ -21,7 +21,9 @@ std::vector<std::string> gpuObjects(const Editor& editor) {
   std::vector<std::string> lines;
   for (const NodeId id : reachable(graph)) {
     const bool isObject = graph.object(id) || inventory.moduleAt(id) != noModule;
-    if (!isObject || !editor.scope().holds(id) || !needsGpu(packageOf(graph, id))) continue;
+    if (!isObject || !editor.scope().holds(id)) continue;
+    const ClassInfo* info = classOf(graph, id);
+    if (!needsGpu(packageOf(graph, id)) && !(info && needsGpu(info->package))) continue;
     const ModuleIndex module = inventory.moduleAt(id);
     if (module != noModule && inventory.modules()[module].inClone && !lines.empty()) continue;
     lines.push_back(fmt::format(

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/base/progress.h"
+#include "engine/catalog/catalog.h"
 #include "engine/layers/errors.h"
 #include "engine/layers/values.h"
 
@@ -91,6 +92,16 @@ struct InputDomain {
   int64_t high = 0;
 };
 
+/// A read of a tensor that in-place modules have written over since it was made.
+struct StaleRead {
+  /// What the reader saw. Its scope is the call that handed it on.
+  compute::Var seen;
+  /// The calls that wrote.
+  std::vector<CallIndex> writers;
+  /// Each wrote to that very tensor, and not to another view of its memory.
+  bool isDirect = true;
+};
+
 struct Trace {
   std::unique_ptr<compute::Program> program;
   /// The snapshot that the program's leaves read.
@@ -109,6 +120,7 @@ struct Trace {
   /// nn.Recurrent keeps for its first step. Their gradients may be tied to listed ones.
   std::vector<ParameterUse> unlistedParameters;
   std::vector<LoadedTensor> tensors;
+  std::vector<StaleRead> staleReads;
   /// Only from tryTrace. Then there is no output, and there are no parameters.
   std::optional<LayerError> error;
 
@@ -130,6 +142,10 @@ Trace tryTrace(const Graph& graph, NodeId module, const Types& input,
 
 /// Whether there is a layer for this ClassInfo::id. Some settings may still be unsupported.
 bool canRun(std::string_view classId);
+
+/// Whether the file replaces the forward pass of this one module with a function. That of nn.Copy,
+/// which returns the input, does not count.
+bool hasOwnForward(const Graph& graph, NodeId module, const ClassInfo& info);
 
 /// Double if the module's first parameter is, or without one its `_type` or `output`. Else Float.
 compute::Element naturalPrecision(const Graph& graph, NodeId module);

@@ -32,6 +32,7 @@ QString fileFilter() {
 ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* parent)
     : TaskDialog(tr("Export"), parent),
       snapshot_(document.current().snapshot),
+      source_(toPath(document.path())),
       format_(named(new QComboBox, tr("Format"))),
       purpose_(plainLabel()),
       target_(new TargetField(document, {fileFilter()})),
@@ -43,6 +44,7 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
       compress_(new QCheckBox(tr("&Compress"))),
       batchStatistics_(new QCheckBox(tr("Normalise by each &batch's statistics, as pix2pix does"))),
       fixedShapes_(new QCheckBox(tr("Fix every &dimension to the size of the input"))),
+      sidecar_(new QCheckBox(tr("Write the &vocabulary, options and the like beside it, as JSON"))),
       report_(named(new QPlainTextEdit, tr("What was exported"))) {
   for (const ExportRow& row : allExports()) {
     if (!row.traces || !snapshot_->graph().isPython())
@@ -62,11 +64,16 @@ ExportDialog::ExportDialog(Document& document, bool selectedOnly, QWidget* paren
   form().addRow(tr("&Model"), module_);
   form().addRow(tr("&Precision"), type_);
   form().addRow(tr("&Input"), input_);
-  for (QCheckBox* box : {gradients_, extras_, compress_, batchStatistics_, fixedShapes_}) {
+  for (QCheckBox* box :
+       {gradients_, extras_, compress_, batchStatistics_, fixedShapes_, sidecar_}) {
     form().addRow(QString(), box);
   }
   addResult(report_);
 
+  target_->setFiles([this](const std::filesystem::path& target) {
+    return filesOf({.target = target, .format = format(), .sidecar = sidecar_->isChecked()});
+  });
+  connect(sidecar_, &QCheckBox::toggled, target_, &TargetField::refresh);
   connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::followFormat);
   connect(target_, &TargetField::changed, this, &ExportDialog::followTarget);
   const QFileInfo opened(document.path());
@@ -105,13 +112,14 @@ void ExportDialog::followFormat() {
   showRow(gradients_, !row.traces && !snapshot_->graph().isPython());
   showRow(extras_, !row.traces);
   showRow(compress_, rowOf(format()).compresses);
-  for (QWidget* field : std::array<QWidget*, 3>{input_, batchStatistics_, fixedShapes_}) {
-    showRow(field, row.traces);
-  }
+  showRow(input_, row.traces);
+  showRow(batchStatistics_, row.traces);
+  showRow(fixedShapes_, format() == ExportFormat::Onnx);
+  showRow(sidecar_, format() != ExportFormat::Python);
 
   const QVariant type = type_->currentData();
   type_->clear();
-  if (!row.traces) type_->addItem(tr("As in the file"));
+  if (format() != ExportFormat::Onnx) type_->addItem(tr("As in the file"));
   type_->addItem("float32", int(Scalar::Float));
   type_->addItem("float64", int(Scalar::Double));
   if (row.holdsHalf) type_->addItem("float16", int(Scalar::Half));
@@ -126,6 +134,7 @@ void ExportDialog::followFormat() {
   if (const auto named = exportFormatOf(target); named && named != format()) {
     target_->setPath(fromPath(target.replace_extension(extensionOf(format()))));
   }
+  target_->refresh();
 }
 
 void ExportDialog::followTarget() {
@@ -142,8 +151,12 @@ void ExportDialog::start() {
   target_->refresh();
   if (target_->replaces() && !wasWarned) return;
 
-  ExportRequest request{
-      .target = toPath(target_->path()), .format = format(), .module = chosenModel(*module_)};
+  ExportRequest request{.target = toPath(target_->path()),
+                        .format = format(),
+                        .module = chosenModel(*module_),
+                        .sidecar = sidecar_->isChecked() && format() != ExportFormat::Python,
+                        .replace = target_->replaces(),
+                        .source = source_};
   if (const QVariant type = type_->currentData(); type.isValid()) {
     request.type = Scalar(type.toInt());
   }
@@ -152,7 +165,7 @@ void ExportDialog::start() {
     request.input = input.file;
     request.shape = input.shape;
     request.batchStatistics = batchStatistics_->isChecked();
-    request.fixedShapes = fixedShapes_->isChecked();
+    request.fixedShapes = format() == ExportFormat::Onnx && fixedShapes_->isChecked();
   } else {
     request.gradients = gradients_->isChecked();
     request.extras = extras_->isChecked();

@@ -14,7 +14,7 @@ namespace wick::gui {
 class InputField;
 class TargetField;
 
-/// Exports the current revision, or one of its modules, as safetensors, HDF5 or ONNX.
+/// Exports the current revision, or one of its modules, in any format of `allExports`.
 class ExportDialog : public TaskDialog {
   Q_OBJECT
 
@@ -32,6 +32,7 @@ private:
   ExportFormat format() const;
 
   SnapshotPtr snapshot_;
+  std::filesystem::path source_;
   QComboBox* format_;
   QLabel* purpose_;
   TargetField* target_;
@@ -43,6 +44,7 @@ private:
   QCheckBox* compress_;
   QCheckBox* batchStatistics_;
   QCheckBox* fixedShapes_;
+  QCheckBox* sidecar_;
   QPlainTextEdit* report_;
 };
 

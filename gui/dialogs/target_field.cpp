@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 
+#include "gui/core/text.h"
 #include "gui/document/document.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
@@ -15,7 +16,7 @@ QString folderFor(const Document& document) {
 TargetField::TargetField(const Document& document, const QStringList& filters, QWidget* parent)
     : QWidget(parent),
       field_(new PathField(tr("File to write"), QFileDialog::AcceptSave, filters)),
-      warning_(heading(tr("This file exists, and will be replaced."))) {
+      warning_(heading({})) {
   field_->setFolder(folderFor(document));
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
@@ -35,7 +36,14 @@ void TargetField::setPath(const QString& path) {
 }
 
 void TargetField::refresh() {
-  replaces_ = QFileInfo(path()).isFile();
+  QStringList existing;
+  for (const auto& file : files_ ? files_(toPath(path())) : std::vector{toPath(path())}) {
+    if (QFileInfo(fromPath(file)).isFile()) existing << fileNameText(fromPath(file));
+  }
+  replaces_ = !existing.isEmpty();
+  warning_->setText(existing == QStringList{fileNameText(path())}
+                        ? tr("This file exists, and will be replaced.")
+                        : tr("This will replace %1.").arg(existing.join(", ")));
   warning_->setVisible(replaces_);
   Q_EMIT changed();
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <QWidget>
+#include <filesystem>
+#include <functional>
 
 class QLabel;
 
@@ -22,7 +24,10 @@ public:
   /// Absolute, or empty.
   QString path() const;
   void setPath(const QString& path);
-  /// The user has been told that the file will be replaced.
+  /// Tells which files are written for a path, where that is not just the one.
+  using Files = std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)>;
+  void setFiles(Files files) { files_ = std::move(files); }
+  /// The user has been told that a file will be replaced.
   bool replaces() const { return replaces_; }
   /// Looks at the disk again.
   void refresh();
@@ -35,6 +40,7 @@ Q_SIGNALS:
 private:
   PathField* field_;
   QLabel* warning_;
+  Files files_;
   bool replaces_ = false;
 };
 

@@ -13,8 +13,9 @@
 #include "io/export/hdf5/hdf5.h"
 #include "io/export/onnx/onnx.h"
 #include "io/export/pt/pt.h"
+#include "io/export/python/python.h"
 #include "io/export/safetensors/safetensors.h"
-#include "io/file/atomic_file.h"
+#include "io/export/sidecar.h"
 #include "io/file/library_error.h"
 
 namespace wick {
@@ -53,6 +54,14 @@ constexpr std::array rows{
               .purpose = "The weights with their ties, for torch.load with weights_only.",
               .holdsBFloat16 = true,
               .write = exportStateDict},
+    ExportRow{.format = ExportFormat::Python,
+              .name = "python",
+              .extension = ".py",
+              .title = "PyTorch model",
+              .purpose = "Source that runs and trains in PyTorch, with its weights beside it.",
+              .traces = true,
+              .holdsHalf = false,
+              .write = exportPython},
 };
 
 void checkSettings(const ExportRequest& request) {
@@ -75,8 +84,9 @@ void checkSettings(const ExportRequest& request) {
     refuseIf(request.extras, "--extras");
   } else {
     refuseIf(request.batchStatistics, "--batch-statistics");
-    refuseIf(request.fixedShapes, "--fixed-shapes");
   }
+  refuseIf(request.fixedShapes && request.format != ExportFormat::Onnx, "--fixed-shapes");
+  refuseIf(request.externalData && request.format != ExportFormat::Onnx, "--external-data");
   refuseIf(!row.holdsHalf && request.type == Scalar::Half, "--type half");
   refuseIf(!row.holdsBFloat16 && request.type == Scalar::BFloat16, "--type bfloat16");
 }
@@ -118,18 +128,43 @@ bool canExportToOnnx(std::string_view classId) {
 ExportReport exportFile(const Inventory& inventory, const ExportRequest& request,
                         const Progress& progress) {
   checkSettings(request);
-  if (rowOf(request.format).traces) refusePython(inventory.graph(), "exported to ONNX");
-  AtomicFile file(request.target, {.replace = true, .named = rowOf(request.format).needsPath});
+  const ExportRow& row = rowOf(request.format);
+  if (row.traces)
+    refusePython(inventory.graph(),
+                 request.format == ExportFormat::Onnx ? "exported to ONNX" : "exported as source");
+  ExportFiles files(request, row.needsPath);
   ExportReport report;
   try {
-    report = rowOf(request.format).write(inventory, request, file, progress);
+    report = row.write(inventory, request, files, progress);
+    if (request.sidecar || request.format == ExportFormat::Python) {
+      for (std::string& note : writeSidecar(inventory, request, files, progress))
+        report.notes.push_back(std::move(note));
+    }
   } catch (const LibraryError& error) {
     throw FileError(fmt::format("cannot write {}: {}", request.target.string(), error.what()));
   }
-  report.fileBytes = std::filesystem::file_size(file.temporaryPath());
+  report.fileBytes = std::filesystem::file_size(files.target().temporaryPath());
+  report.companions = files.companions();
   progress.throwIfCancelled();
-  file.commit();
+  files.commit();
   return report;
+}
+
+bool canExportToPython(std::string_view classId) {
+  return hasPythonEmitter(classId);
+}
+
+std::vector<std::filesystem::path> filesOf(const ExportRequest& request) {
+  std::vector<std::filesystem::path> files{request.target};
+  const bool isPython = request.format == ExportFormat::Python;
+  for (const auto& [isWritten, suffix] :
+       {std::pair(isPython, weightsSuffix),
+        {isPython, exampleSuffix},
+        {isPython || request.sidecar, sidecarSuffix},
+        {request.format == ExportFormat::Onnx, externalDataSuffix}}) {
+    if (isWritten) files.push_back(companionOf(request.target, suffix));
+  }
+  return files;
 }
 
 std::string describeExport(const ExportRequest& request, const ExportReport& report) {
@@ -137,6 +172,8 @@ std::string describeExport(const ExportRequest& request, const ExportReport& rep
                                  formatBytes(report.fileBytes), plural(report.tensors, "tensor"));
   if (report.ties > 0) text += ", " + plural(report.ties, "tie");
   if (report.operators > 0) text += ", " + plural(report.operators, "operator");
+  for (const std::filesystem::path& companion : report.companions)
+    text += "\n  with " + printable(companion.filename().string());
   text += describePorts("in", report.inputs) + describePorts("out", report.outputs);
   for (const std::string& note : report.notes) text += "\n" + note;
   return text;

@@ -8,7 +8,7 @@
 
 namespace wick {
 
-class AtomicFile;
+class ExportFiles;
 
 struct ExportRow {
   ExportFormat format = ExportFormat::Safetensors;
@@ -27,8 +27,8 @@ struct ExportRow {
   bool holdsBFloat16 = false;
   /// Its writer opens the temporary file by name.
   bool needsPath = false;
-  /// Writes to `file` and checks what it wrote. The caller commits.
-  ExportReport (*write)(const Inventory&, const ExportRequest&, AtomicFile& file,
+  /// Writes the files and checks what it wrote. The caller commits.
+  ExportReport (*write)(const Inventory&, const ExportRequest&, ExportFiles& files,
                         const Progress&) = nullptr;
 };
 
@@ -46,13 +46,19 @@ inline std::string_view extensionOf(ExportFormat format) {
 /// By the file's extension, in any case.
 std::optional<ExportFormat> exportFormatOf(const std::filesystem::path& file);
 
-/// Writes a temporary file, reads it back, compares it with the source and renames it. The target
-/// is untouched if this throws. A setting that the format does not have is a RequestError.
+/// Writes temporary files, reads them back, compares them with the source and renames them. The
+/// target is untouched if this throws. A setting that the format does not have is a RequestError.
 ExportReport exportFile(const Inventory& inventory, const ExportRequest& request,
                         const Progress& progress = {});
 
 /// Whether ONNX can hold this ClassInfo::id. HDF5 and safetensors take the weights of any class.
 bool canExportToOnnx(std::string_view classId);
+
+/// Likewise for Python, where other classes become stubs.
+bool canExportToPython(std::string_view classId);
+
+/// The target, and the files that the export is sure or likely to write beside it.
+std::vector<std::filesystem::path> filesOf(const ExportRequest& request);
 
 /// A few lines for the user: what was written, the ports and the notes.
 std::string describeExport(const ExportRequest& request, const ExportReport& report);

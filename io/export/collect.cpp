@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
+#include "engine/catalog/cudnn_rnn.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
 #include "engine/model/unfolding.h"
@@ -162,11 +163,34 @@ private:
         return;
       }
     }
+    if (field == "weight" && request_.format != ExportFormat::Onnx &&
+        splitFlatWeight(prefix, view) && request_.format == ExportFormat::StateDict) {
+      return;
+    }
     Weight& weight = addTensor(joinName(prefix, field), view);
     if (field == "weight" || field == "gradWeight") {
       weight.shape = kernelShapeOf(graph_, module, weight.shape);
     }
     if (isOfUnknownClass(view)) unknown_.add(graph_, view);
+  }
+
+  /// Adds the parts of a cudnn RNN's weight under the names that torch.nn.LSTM and its kin load.
+  bool splitFlatWeight(const std::string& prefix, const View& view) {
+    const std::optional<CudnnRnn> rnn = cudnnRnnOf(graph_, inventory_.modules()[view.module].node);
+    if (!rnn || !graph_.tensor(view.node)->isContiguous()) return false;
+    const auto addPart = [&](const std::string& name, int64_t offset, const Shape& shape) {
+      Weight& part = addTensor(joinName(prefix, name), view);
+      part.isPart = true;
+      part.view.offset += offset;
+      part.view.size = part.shape = shape;
+      part.view.stride = denseStrides(shape);
+    };
+    for (const CudnnRnn::Projection& place : rnn->projections) {
+      addPart("weight_" + place.name, place.matrix, {rnn->rows(), place.columns});
+      addPart("bias_" + place.name, place.bias, {rnn->rows()});
+    }
+    hasSplit_ = true;
+    return true;
   }
 
   Tensor varianceOf(const Module& module, NodeId runningStd) {
@@ -226,6 +250,11 @@ private:
          " outside the model's parameters and state. Pass --extras to export them.");
     note(unknown_, "Kept", "tensor",
          " in unknown classes, where a weight cannot be told from a buffer.");
+    if (hasSplit_ && request_.format != ExportFormat::StateDict) {
+      out_.notes.emplace_back(
+          "A cudnn RNN has its flat weight, and the same values again as PyTorch's weight_ih_l0 "
+          "and the rest.");
+    }
     if (!variances_.empty()) {
       out_.notes.push_back(fmt::format("Computed running_var from running_std in {}.",
                                        plural(variances_.size(), "batch normalisation")));
@@ -246,6 +275,7 @@ private:
   /// By the node of the module.
   std::unordered_map<NodeId, NodeId> variances_;
   Tally unknown_;
+  bool hasSplit_ = false;
 };
 
 }  // namespace

@@ -151,10 +151,11 @@ private:
 
 }  // namespace
 
-Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& request) {
+Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& request,
+                             const Progress& progress) {
   refuseIncomplete(inventory.graph());
   Weights weights = Collector(inventory, request).collect();
-  for (const PythonFile::Checksum* damaged : findDamage(inventory))
+  for (const PythonFile::Checksum* damaged : findDamage(inventory, progress))
     weights.notes.push_back(
         fmt::format("Warning: {} fails its CRC in the source, so its values may be damaged.",
                     printable(damaged->name)));

@@ -10,10 +10,9 @@
 
 namespace wick {
 
-enum class ExportFormat : uint8_t { Hdf5, Safetensors, Onnx, StateDict };
+enum class ExportFormat : uint8_t { Hdf5, Safetensors, Onnx, StateDict, Python };
 
 struct ExportRequest {
-  /// Replaced if it exists: the caller asks first.
   std::filesystem::path target;
   ExportFormat format = ExportFormat::Safetensors;
   /// The path of one module. Without it: the whole file, or for ONNX its only model.
@@ -29,19 +28,28 @@ struct ExportRequest {
   /// HDF5: the deflate level, from 0 for none to 9.
   int compression = 0;
 
-  /// ONNX: an example input, as readInput takes it, or else the shape of one, as parseTypes takes
-  /// it. With neither, the input is inferred from the model.
+  /// ONNX and Python: an example input, as readInput takes it, or else the shape of one, as
+  /// parseTypes takes it. With neither, the input is inferred from the model.
   std::optional<std::string> input;
   std::optional<std::string> shape;
-  /// ONNX: batch normalisation uses each batch's own statistics, not the running ones.
+  /// ONNX and Python: batch normalisation uses each batch's own statistics, not the running ones.
   bool batchStatistics = false;
   /// ONNX: leave no dimension free.
   bool fixedShapes = false;
+  /// ONNX: keep the weights in a file of their own even if they would fit in the model's.
+  bool externalData = false;
+
+  /// Also write what the file holds beside its weights, as JSON. Python always does.
+  bool sidecar = false;
+  /// Otherwise a target or a companion that exists is a RequestError.
+  bool replace = true;
+  /// The file that is exported, which is never replaced. May be empty.
+  std::filesystem::path source;
   /// See inferInput. Checkpoint fills it in.
   const Inventory* original = nullptr;
 };
 
-/// An input or output of an ONNX graph.
+/// An input or output of an ONNX graph or of a Python model.
 struct ExportedPort {
   std::string name;
   /// "float32", "float64" or "int64".
@@ -60,6 +68,10 @@ struct ExportReport {
   uint64_t operators = 0;
   std::vector<ExportedPort> inputs;
   std::vector<ExportedPort> outputs;
+  /// The files that were written beside the target.
+  std::vector<std::filesystem::path> companions;
+  /// Python only: the paths of the modules that became stubs.
+  std::vector<std::string> stubs;
   /// Whole printable sentences on what was left out, converted or kept fixed. Show them all.
   std::vector<std::string> notes;
 };

@@ -51,7 +51,7 @@ uint64_t Weights::bytes() const {
 void findWeightTies(const Inventory& inventory, Weights& weights) {
   const std::unordered_map<NodeId, NodeId> leaders = overlapLeaders(inventory);
   std::map<decltype(identityOf({})), size_t> originals;
-  std::unordered_map<NodeId, size_t> groupOfLeader;
+  std::map<std::pair<NodeId, size_t>, size_t> groupOfLeader;
   for (size_t i = 0; i < weights.tensors.size(); ++i) {
     Weight& weight = weights.tensors[i];
     weight.original = i;
@@ -59,8 +59,10 @@ void findWeightTies(const Inventory& inventory, Weights& weights) {
     weight.original = originals.emplace(identityOf(weight), i).first->second;
     const NodeId source = weights.tensors[weight.original].source;
     const auto leader = leaders.find(source);
-    const auto [group, isNew] = groupOfLeader.emplace(
-        leader != leaders.end() ? leader->second : source, weights.ties.size());
+    const auto [group, isNew] =
+        groupOfLeader.emplace(std::pair(leader != leaders.end() ? leader->second : source,
+                                        weight.isPart ? weight.original + 1 : 0),
+                              weights.ties.size());
     if (isNew) weights.ties.emplace_back();
     weights.ties[group->second].push_back(i);
   }
@@ -69,15 +71,16 @@ void findWeightTies(const Inventory& inventory, Weights& weights) {
 
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,
                            const std::function<void(Weights&)>& write, const Progress& progress) {
-  Weights weights = inventory.graph().isPython() ? collectPythonWeights(inventory, request)
-                                                 : collectWeights(inventory, request, progress);
+  Weights weights = inventory.graph().isPython()
+                        ? collectPythonWeights(inventory, request, progress)
+                        : collectWeights(inventory, request, progress);
   if (weights.tensors.empty() && weights.modules.empty() && weights.others.empty()) {
     throw RequestError("there is nothing to export: the file has no modules and no tensors");
   }
   if (weights.tensors.empty() && weights.others.empty())
     weights.notes.emplace_back("There are no parameters and no state.");
   if (request.input || request.shape) {
-    weights.notes.emplace_back("Only ONNX needs an example input, so it was not used.");
+    weights.notes.emplace_back("Only ONNX and Python need an example input, so it was not used.");
   }
   for (const Weight& weight : weights.tensors) checkRange(weights.graph, weight, progress);
   write(weights);

@@ -22,6 +22,8 @@ struct Weight {
   NodeId module = noNode;
   /// The position of the first weight with the same memory and shape, which may be its own.
   size_t original = 0;
+  /// It is one of several that its source was cut into, which is no tie.
+  bool isPart = false;
 
   uint64_t bytes() const { return view.count() * widthOf(scalar); }
 };
@@ -56,7 +58,8 @@ Weights collectWeights(const Inventory& inventory, const ExportRequest& request,
                        const Progress& progress = {});
 
 /// The same for a PyTorch file, whose keys stay as they are.
-Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& request);
+Weights collectPythonWeights(const Inventory& inventory, const ExportRequest& request,
+                             const Progress& progress = {});
 
 /// Collects and checks the weights, and reports on them once `write` has written them.
 ExportReport exportWeights(const Inventory& inventory, const ExportRequest& request,

@@ -51,7 +51,8 @@ private slots:
 
   void onlyTheCatalogAndTheLayersNameClasses() {
     const QRegularExpression name(R"("(nn|cudnn|onmt|nngraph|inn|w2nn)\.\w*(@[\w-]+)?")");
-    const QRegularExpression exempt("^engine/(catalog|layers/families|edits/backend)/");
+    const QRegularExpression exempt(
+        "^(engine/(catalog|layers/families|edits/backend)|io/export/python)/");
     QStringList named;
     size_t files = 0;
     for (const char* folder : {"engine", "io", "cli", "gui"}) {

@@ -113,7 +113,7 @@ private slots:
     const fs::path out = scratchFile("out.t7");
     const WickResult cpu = runWick({"clean", source, "-o", out, "--cpu"});
     QCOMPARE(cpu.status, 2);
-    QVERIFY(cpu.err.contains("\n  modules[1] (cudnn.LSTM): nn has no class"));
+    QVERIFY(cpu.err.contains("\n  modules[1] (cudnn.LSTM): its weight does not suit"));
     QVERIFY(fs::is_empty(out.parent_path()));
 
     const WickResult nn = runWick({"clean", source, "-o", out, "--backend", "nn"});

@@ -76,7 +76,7 @@ private slots:
       const char* message;
     };
     for (const Refusal& refusal : std::vector<Refusal>{
-             {"convnet", "a.npz", {}, "must end in .h5, .safetensors, .onnx or .pt"},
+             {"convnet", "a.npz", {}, "must end in .h5, .safetensors, .onnx, .pt or .py"},
              {"convnet", "a.safetensors", {"--compress", "4"}, "--compress does not apply"},
              {"convnet", "a.h5", {"--compress", "10"}, "from 0 to 9"},
              {"convnet", "a.h5", {"--batch-statistics"}, "does not apply to hdf5"},

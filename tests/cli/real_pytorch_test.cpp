@@ -1,4 +1,5 @@
 #include "tests/support/files.h"
+#include "tests/support/readers.h"
 #include "tests/support/wick_process.h"
 
 using namespace wick::test;
@@ -24,7 +25,7 @@ private slots:
   }
 
   void agrees() {
-    if (qEnvironmentVariableIsEmpty("WICK_PYTORCH")) QSKIP("WICK_PYTORCH is not set");
+    WICK_NEEDS_PYTORCH();
     QFETCH(QString, folder);
     std::vector<std::string> arguments{sourceFolder() / "tests/pytorch/oracle.py", wickProgram(),
                                        QTest::currentDataTag()};

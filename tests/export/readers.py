@@ -1,28 +1,13 @@
-"""Serves the real readers to the C++ tests: a JSON request and its reply to a line.
-
-Tensors travel as .npy files in the folder that a request names.
-"""
+"""Serves the real readers of exported files to the C++ tests."""
 
 import json
-import sys
-import traceback
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
 import onnx
 import onnxruntime
 import safetensors
-
-Json = dict[str, Any]
-
-
-def save(folder: str, index: int, array: np.ndarray) -> str:
-    path = Path(folder) / f"{index}.npy"
-    np.save(path, array)
-    return str(path)
+from serving import Json, save, serve
 
 
 def describe_onnx(file: str, folder: str) -> Json:
@@ -112,22 +97,5 @@ def write_hdf5(file: str, folder: str, datasets: Json, user_block: int = 0) -> J
     return {}
 
 
-COMMANDS: dict[str, Callable[..., Json]] = {
-    command.__name__: command
-    for command in (describe_onnx, run_onnx, read_safetensors, read_hdf5, write_npy, write_hdf5)
-}
-
-
-def main() -> None:
-    for line in sys.stdin:
-        request = json.loads(line)
-        try:
-            reply = COMMANDS[request.pop("command")](**request)
-        except Exception:
-            reply = {"error": traceback.format_exc(limit=-1)}
-        # JSON has no infinity, which a setting may be.
-        print(json.dumps(json.loads(json.dumps(reply), parse_constant=str)), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    serve(describe_onnx, run_onnx, read_safetensors, read_hdf5, write_npy, write_hdf5)

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <cstdlib>
+#include <filesystem>
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
 #include "engine/findings/findings.h"
@@ -11,6 +13,7 @@
 #include "engine/plan/plan.h"
 #include "engine/run/run_model.h"
 #include "engine/verify/verify.h"
+#include "io/checkpoint/export.h"
 #include "io/npy/npy.h"
 #include "io/t7/read_back.h"
 
@@ -69,6 +72,16 @@ void editAndVerify(const Inventory& inventory, size_t choice) {
   verifyEdited(inventory, edited, {.run = {.device = "cpu"}}, impatient());
 }
 
+void exportSource(const Inventory& inventory) {
+  std::string folder = std::filesystem::temp_directory_path() / "wick-XXXXXX";
+  require(mkdtemp(folder.data()) != nullptr, "there is a temporary folder");
+  attempt([&] {
+    exportFile(inventory, {.target = folder + "/m.py", .format = ExportFormat::Python},
+               impatient());
+  });
+  std::filesystem::remove_all(folder);
+}
+
 }  // namespace
 
 bool attempt(const std::function<void()>& action) {
@@ -101,6 +114,7 @@ Reach exerciseT7(std::string_view bytes) {
     planSteps(*inventory, stepModules(*inventory, inventory->models()), {}, impatient());
   });
   attempt([&] { editAndVerify(*inventory, choice / 8); });
+  exportSource(*inventory);
   const std::vector<ModuleIndex> models = inventory->models();
   const bool ran = !models.empty() && attempt([&] {
     const std::string path = inventory->pathOf(inventory->modules()[models[0]].node);

@@ -7,7 +7,6 @@
 
 #include "engine/compute/open_cpu.h"
 #include "engine/run/input.h"
-#include "io/npy/npy.h"
 #include "tests/support/cases.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
@@ -27,19 +26,6 @@ QString describe(const std::vector<ExportedPort>& ports) {
     parts << QString::fromStdString(fmt::to_string(fmt::join(port.dimensions, ",")));
   }
   return parts.join(' ');
-}
-
-QJsonArray asFiles(const Tensors& tensors, qsizetype run) {
-  static const std::filesystem::path folder = scratchFile("input").parent_path();
-  QJsonArray files;
-  tensors.forEach([&](const HostTensor& tensor) {
-    Graph graph;
-    const NodeId id = layers::addTensors(graph, tensor).id();
-    const std::filesystem::path file = folder / fmt::format("{}-{}.npy", run, files.size());
-    writeNpy(graph, *graph.tensor(id), file);
-    files.append(file.c_str());
-  });
-  return files;
 }
 
 }  // namespace

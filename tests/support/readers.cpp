@@ -3,6 +3,7 @@
 #include <QJsonDocument>
 #include <QProcess>
 
+#include <fmt/format.h>
 #include "engine/graph/elements.h"
 #include "io/npy/npy.h"
 #include "tests/support/files.h"
@@ -14,9 +15,9 @@ constexpr int patience = 240'000;
 
 class Server {
 public:
-  Server() {
+  Server(const char* variable, const std::string& script) {
     process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
-    process_.start(qEnvironmentVariable("WICK_PYTHON"), {dataFile("../export/readers.py").c_str()});
+    process_.start(qEnvironmentVariable(variable), {"-B", dataFile("../export/" + script).c_str()});
   }
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -25,14 +26,20 @@ public:
     process_.waitForFinished();
   }
 
-  QJsonObject ask(const QJsonObject& request) {
+  QJsonObject ask(const QString& command, const std::filesystem::path& file, QJsonObject request) {
+    static const std::filesystem::path folder = scratchFile("reply").parent_path();
+    request["command"] = command;
+    request["file"] = file.c_str();
+    request["folder"] = folder.c_str();
     process_.write(QJsonDocument(request).toJson(QJsonDocument::Compact) + "\n");
     while (!process_.canReadLine()) {
       if (!process_.waitForReadyRead(patience)) {
         throw Error("the Python readers did not answer: " + process_.errorString().toStdString());
       }
     }
-    return QJsonDocument::fromJson(process_.readLine()).object();
+    const QJsonObject reply = QJsonDocument::fromJson(process_.readLine()).object();
+    if (reply.contains("error")) throw Error(reply["error"].toString().toStdString());
+    return reply;
   }
 
 private:
@@ -43,14 +50,27 @@ private:
 
 QJsonObject callReader(const QString& command, const std::filesystem::path& file,
                        QJsonObject arguments) {
-  arguments["command"] = command;
-  arguments["file"] = file.c_str();
-  static const std::filesystem::path folder = scratchFile("reply").parent_path();
-  arguments["folder"] = folder.c_str();
-  static Server server;
-  const QJsonObject reply = server.ask(arguments);
-  if (reply.contains("error")) throw Error(reply["error"].toString().toStdString());
-  return reply;
+  static Server server("WICK_PYTHON", "readers.py");
+  return server.ask(command, file, std::move(arguments));
+}
+
+QJsonObject callPyTorch(const QString& command, const std::filesystem::path& file,
+                        QJsonObject arguments) {
+  static Server server("WICK_PYTORCH", "models.py");
+  return server.ask(command, file, std::move(arguments));
+}
+
+QJsonArray asFiles(const layers::Tensors& tensors, qsizetype run) {
+  static const std::filesystem::path folder = scratchFile("input").parent_path();
+  QJsonArray files;
+  tensors.forEach([&](const compute::HostTensor& tensor) {
+    Graph graph;
+    const NodeId id = layers::addTensors(graph, tensor).id();
+    const std::filesystem::path file = folder / fmt::format("{}-{}.npy", run, files.size());
+    writeNpy(graph, *graph.tensor(id), file);
+    files.append(file.c_str());
+  });
+  return files;
 }
 
 Array arrayOf(const Graph& graph, NodeId tensor) {

@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include <QJsonArray>
 #include "engine/graph/graph.h"
+#include "engine/layers/values.h"
 
 namespace wick::test {
 
@@ -17,6 +19,13 @@ namespace wick::test {
 /// Throws Error with Python's message if the function fails.
 QJsonObject callReader(const QString& command, const std::filesystem::path& file,
                        QJsonObject arguments = {});
+
+/// The same for tests/export/models.py, in real PyTorch. Call WICK_NEEDS_PYTORCH() first.
+QJsonObject callPyTorch(const QString& command, const std::filesystem::path& file,
+                        QJsonObject arguments = {});
+
+/// Writes each tensor as a .npy file, in place of the last ones with this number.
+QJsonArray asFiles(const layers::Tensors& tensors, qsizetype run);
 
 /// A tensor as a reader saw it.
 struct Array {
@@ -35,3 +44,6 @@ Array arrayIn(const QJsonValue& path);
 
 #define WICK_NEEDS_PYTHON() \
   if (qEnvironmentVariableIsEmpty("WICK_PYTHON")) QSKIP("WICK_PYTHON is not set")
+
+#define WICK_NEEDS_PYTORCH() \
+  if (qEnvironmentVariableIsEmpty("WICK_PYTORCH")) QSKIP("WICK_PYTORCH is not set")

@@ -47,7 +47,7 @@ Refusal convert(BackendPass& pass, const Module& module, std::string_view twin) 
     return cudnnName.ends_with(each.suffix);
   });
   Conversion conversion(pass, module, twin);
-  return family.convert(conversion);
+  return (module.info->is(Trait::PacksParameters) ? convertRecurrent : family.convert)(conversion);
 }
 
 bool isOrWillBeCuda(const Editor& editor) {

@@ -84,6 +84,13 @@ void Conversion::become(std::string_view className, int version) {
   }
 }
 
+void Conversion::spendParts(int64_t count) {
+  constexpr int64_t mostParts = 1 << 18;
+  pass_.partsMade += count;
+  if (pass_.partsMade > mostParts)
+    throw LimitError("the modules have too many groups and layers to be converted");
+}
+
 void Conversion::addCachedSize(size_t rank) {
   set("iSize", Value::node(addLongStorage(change(), Shape(rank))));
 }

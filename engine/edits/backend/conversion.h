@@ -24,7 +24,7 @@ struct BackendPass {
   /// by the storage, offset, stride, size and eps of a running deviation.
   std::map<std::pair<NodeId, Shape>, NodeId> reshaped;
   std::map<std::tuple<NodeId, int64_t, Shape, Shape, double>, NodeId> variances;
-  int64_t groupsMade = 0;
+  int64_t partsMade = 0;
   std::set<std::string> notes;
 };
 
@@ -61,6 +61,8 @@ public:
   /// Changes the class in place, and removes the buffers and bookkeeping of the old one. This comes
   /// before all other changes.
   void become(std::string_view className, int version = 1);
+  /// Throws LimitError once the modules of a file would be cut into too many groups or steps.
+  void spendParts(int64_t count);
   /// Adds the `iSize` with which cudnn's constructors start.
   void addCachedSize(size_t rank);
   /// An empty tensor of the type that the module computes in.
@@ -92,5 +94,7 @@ Refusal convertBatchNormalization(Conversion& module);
 Refusal convertResponseNormalization(Conversion& module);
 Refusal convertSoftMax(Conversion& module);
 Refusal convertCrossEntropy(Conversion& module);
+/// Only to nn.
+Refusal convertRecurrent(Conversion& module);
 
 }  // namespace wick

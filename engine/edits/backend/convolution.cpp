@@ -9,8 +9,6 @@
 namespace wick {
 namespace {
 
-constexpr int64_t mostGroups = 1 << 18;
-
 constexpr std::array<std::string_view, 4> tensorFields{"weight", "gradWeight", "bias", "gradBias"};
 constexpr std::array<std::string_view, 18> settingFields{
     "kT",        "kW",        "kH",        "dT",     "dW",          "dH",
@@ -151,10 +149,7 @@ NodeId addGroup(Conversion& module, const Convolution& conv, int64_t group) {
 
 /// nn has no groups: each gets a convolution of its own planes, over a slice of the parameters.
 void splitGroups(Conversion& module, const Convolution& conv) {
-  module.pass().groupsMade += conv.groups;
-  if (module.pass().groupsMade > mostGroups) {
-    throw LimitError(fmt::format("the convolutions have more than {} groups in all", mostGroups));
-  }
+  module.spendParts(conv.groups);
   module.become("nn.Concat");
   completeSettings(module, conv);
   std::vector<NodeId> branches;

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <unordered_set>
 
@@ -17,15 +16,7 @@ namespace wick::python {
 namespace {
 
 bool isUtf8(std::string_view text) {
-  for (size_t i = 0; i < text.size();) {
-    const int length = std::countl_one(static_cast<unsigned char>(text[i++]));
-    if (length == 1 || length > 4) return false;
-    for (int rest = length - 1; rest > 0; --rest, ++i) {
-      if (i == text.size() || std::countl_one(static_cast<unsigned char>(text[i])) != 1)
-        return false;
-    }
-  }
-  return true;
+  return validUtf8Length(text) == text.size();
 }
 
 /// Rewrites values from the top down, each in its own node, so that whatever was shared still is.

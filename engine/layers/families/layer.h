@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "engine/catalog/cudnn_rnn.h"
 #include "engine/compute/ops.h"
 #include "engine/compute/tape.h"
 #include "engine/layers/tracer/registry.h"
@@ -92,6 +93,16 @@ bool holdsElements(const Call& call, std::string_view field);
 /// The first state that the user left in a field of a recurrent module, which fixes the batch size.
 /// Zeros where there is none.
 Var givenOrZeros(Call& call, std::string_view field, const Shape& shape);
+
+// What the Python export must know too.
+
+/// fast-neural-style hands its planes to a batch normalisation `bn` as a batch of one, which nn
+/// since August 2017 does not normalise. The statistics of `bn` then never leave 0 and 1, and that
+/// shows which nn a model learned its weights under.
+bool wasNeverNormalized(const Settings& module);
+CudnnRnn checkedCudnnRnn(const Settings& module);
+/// The Linear that `module` is or ends in, or noNode.
+NodeId finalLinear(const Graph& graph, NodeId module);
 
 // Layers that several families list.
 

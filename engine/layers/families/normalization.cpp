@@ -66,22 +66,20 @@ Var instanceNormLayer(Call& call, Var x) {
   return bias ? y + bias : y;
 }
 
-bool isFilledWith(Call& call, Value field, double value) {
-  const Tensor* tensor = call.graph().tensor(field.id());
+bool isFilledWith(const Graph& graph, Value field, double value) {
+  const Tensor* tensor = graph.tensor(field.id());
   if (tensor == nullptr || tensor->isEmpty()) return false;
-  call.spend(tensor->count());
-  const std::vector<double> values = readDoubles(call.graph(), field.id());
+  const std::vector<double> values = readDoubles(graph, field.id());
   return std::all_of(values.begin(), values.end(), [&](double item) { return item == value; });
 }
 
-/// fast-neural-style hands its planes to a batch normalisation `bn` as a batch of one, which nn
-/// since August 2017 does not normalise. The statistics of `bn` then never leave 0 and 1, and that
-/// shows which nn a model learned its weights under.
 Var normalizeAsTrained(Call& call, Var x) {
-  const Settings inner(call.graph(), call.field("bn").id());
-  const bool wasNeverNormalized = isFilledWith(call, inner.field("running_mean"), 0) &&
-                                  isFilledWith(call, inner.field("running_var"), 1);
-  return wasNeverNormalized ? x / std::sqrt(1 + epsilonOf(call)) : normalizeInstances(call, x);
+  for (const char* name : {"running_mean", "running_var"}) {
+    const Value field = call.graph().field(call.field("bn").id(), name);
+    if (const Tensor* tensor = call.graph().tensor(field.id())) call.spend(tensor->count());
+  }
+  return wasNeverNormalized(call) ? x / std::sqrt(1 + epsilonOf(call))
+                                  : normalizeInstances(call, x);
 }
 
 /// dpnn: a fixed mean and deviation for each plane.
@@ -93,6 +91,12 @@ Var featureNormLayer(Call& call, Var x) {
 }
 
 }  // namespace
+
+bool wasNeverNormalized(const Settings& module) {
+  const Settings inner(module.graph(), module.field("bn").id());
+  return isFilledWith(module.graph(), inner.field("running_mean"), 0) &&
+         isFilledWith(module.graph(), inner.field("running_var"), 1);
+}
 
 Layers normalizationLayers() {
   return {

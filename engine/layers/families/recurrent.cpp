@@ -168,15 +168,6 @@ Values trimZeroLayer(Call& call, const Values& input) {
   return decoratorLayer(call, input).map([&](Var y) { return masked(y, mask); });
 }
 
-/// The Linear that `module` is or ends in, or noNode.
-NodeId finalLinear(const Graph& graph, NodeId module) {
-  while (graph.className(module) == "nn.Sequential") {
-    const std::vector<Value> children = graph.array(graph.field(module, "modules").id());
-    module = children.empty() ? noNode : children.back().id();
-  }
-  return graph.className(module) == "nn.Linear" ? module : noNode;
-}
-
 /// MaskZero does not mask the gradOutput of accGradParameters, so a Linear at the end of its module
 /// learns from masked samples too.
 Values maskOutput(Call& call, const Values& input) {
@@ -206,6 +197,14 @@ Values maskZeroLayer(Call& call, const Values& input) {
 }
 
 }  // namespace
+
+NodeId finalLinear(const Graph& graph, NodeId module) {
+  while (graph.className(module) == "nn.Sequential") {
+    const std::vector<Value> children = graph.array(graph.field(module, "modules").id());
+    module = children.empty() ? noNode : children.back().id();
+  }
+  return graph.className(module) == "nn.Linear" ? module : noNode;
+}
 
 Layers recurrentLayers() {
   return {

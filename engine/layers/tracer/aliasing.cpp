@@ -99,7 +99,7 @@ void Aliasing::overwrite(Var target, Var result) {
   Handle handle = handleOf(target.id());
   Block& block = blocks_[handle.root];
   if (!block.content) block.content = Var(target.program(), handle.root);
-  block.writes.push_back({handle.place, result});
+  block.writes.push_back({handle.place, result, result.program().scope()});
   handle.version = block.writes.size();
   handles_[result.id()] = handle;
 }
@@ -165,6 +165,13 @@ Var Aliasing::current(Var tensor) {
     for (const Var place : pathTo(program, handle.place)) now = readPart(now, place);
   }
   const Var seen = redirectGradient(now, tensor);
+  StaleRead& read = staleReads_.emplace_back(StaleRead{.seen = seen});
+  steps_ += last - handle.version;
+  if (steps_ > maxSteps) throw LimitError("too many in-place modules write to one tensor");
+  for (size_t i = handle.version; i < last; ++i) {
+    read.writers.push_back(block.writes[i].writer);
+    read.isDirect = read.isDirect && block.writes[i].place == handle.place;
+  }
   handle.version = block.writes.size();
   handles_[seen.id()] = handle;
   return seen;

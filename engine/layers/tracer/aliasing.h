@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/compute/program.h"
+#include "engine/layers/trace.h"
 
 namespace wick::layers {
 
@@ -11,6 +11,8 @@ namespace wick::layers {
 /// one another and what in-place modules wrote, and so what a later reader of a tensor sees.
 class Aliasing {
 public:
+  explicit Aliasing(std::vector<StaleRead>& staleReads) : staleReads_(staleReads) {}
+
   /// `view` lies in the memory of `base`, and was made from it by reshapes, slices, permutations
   /// and broadcasts alone.
   void addView(compute::Var base, compute::Var view);
@@ -37,6 +39,7 @@ private:
   struct Write {
     compute::ValueId place;
     compute::Var value;
+    CallIndex writer;
   };
   /// A memory that has been written to. `content` is all of it after `applied` of the writes.
   struct Block {
@@ -51,6 +54,7 @@ private:
   bool areApart(compute::Program& program, compute::ValueId a, compute::ValueId b);
   compute::Var contentOf(Block& block, compute::ValueId root);
 
+  std::vector<StaleRead>& staleReads_;
   std::unordered_map<compute::ValueId, Handle> handles_;
   /// The place that each place was cut from. Roots have none.
   std::unordered_map<compute::ValueId, compute::ValueId> parents_;

@@ -16,17 +16,20 @@ namespace {
 
 constexpr size_t maxSteps = 100'000'000;
 
-/// Whether the file replaces the forward pass of this one module. nn.Copy does so itself, with a
-/// function that returns the input.
+}  // namespace
+
 bool hasOwnForward(const Graph& graph, NodeId module, const ClassInfo& info) {
   return graph.function(graph.field(module, "updateOutput").id()) != nullptr &&
          !info.is(Trait::TypedCopy);
 }
 
-}  // namespace
-
 Tracer::Tracer(Trace& trace, const TraceOptions& options)
-    : trace_(trace), graph_(*trace.graph), options_(options), leaves_(trace), domains_(trace) {}
+    : trace_(trace),
+      graph_(*trace.graph),
+      options_(options),
+      aliasing_(trace.staleReads),
+      leaves_(trace),
+      domains_(trace) {}
 
 void Tracer::traceModel(NodeId model) {
   try {

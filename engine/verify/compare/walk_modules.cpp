@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/catalog/cudnn_rnn.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
 #include "engine/model/dataflow/composition.h"
@@ -36,7 +37,9 @@ int64_t totalOf(const Inventory& inventory, const std::vector<ViewIndex>& views)
 }
 
 /// The tensors under a module that are neither scratch nor gradients, in the order of the tree.
-TensorsByName tensorsUnder(const Inventory& inventory, ModuleIndex top) {
+/// With `packs`, they have the names and the order that one of cudnn's recurrent networks gives
+/// them.
+TensorsByName tensorsUnder(const Inventory& inventory, ModuleIndex top, bool packs) {
   TensorsByName tensors;
   for (const View& view : inventory.viewsUnder(top)) {
     const Tensor* tensor = inventory.graph().tensor(view.node);
@@ -47,6 +50,17 @@ TensorsByName tensorsUnder(const Inventory& inventory, ModuleIndex top) {
     const std::string name = inventory.pathWithin(view.module, view.slot);
     if (std::ranges::count(module.info->contract.derived, name) == 0)
       tensors[name].push_back(inventory.indexOf(view));
+  }
+  if (!packs) return tensors;
+  const auto append = [&](const std::string& from, const std::string& to) {
+    if (const auto moved = tensors.extract(from))
+      std::ranges::copy(moved.mapped(), std::back_inserter(tensors[to]));
+  };
+  append("bias", "weight");
+  for (const auto& [field, name] : cudnnRnnStates) {
+    if (!startsFrom(inventory.graph(), inventory.modules()[top].node, field))
+      tensors.erase(std::string(field));
+    append(std::string(name), std::string(field));
   }
   return tensors;
 }
@@ -105,7 +119,10 @@ void Walk::comparePair(size_t pair) {
                            versionOf(c_.before, a) == versionOf(c_.after, b);
   if (!isSameClass) c_.builtDifferently = true;
   if (!isSameClass && unwrap(pair)) return;
-  const bool areTwins = !isSameClass && forms_.areTwins(c_.pairs[pair]);
+  // Two subclasses of one class have one normal form, and may still do anything.
+  const bool areSubclasses =
+      ours.info->is(Trait::PacksParameters) && theirs.info->is(Trait::PacksParameters);
+  const bool areTwins = !isSameClass && !areSubclasses && forms_.areTwins(c_.pairs[pair]);
   if (!areTwins && renest(pair)) return;
   identify(ours.node, theirs.node, a);
   if (isSameClass) return compareFields(pair, false);
@@ -121,6 +138,10 @@ void Walk::comparePair(size_t pair) {
       areTwins && haveSameForm(forms_.normal(false), ours.node, forms_.normal(true), theirs.node);
   if (isSame) {
     c_.explain(Rule::Twin, a);
+    if (ours.info->is(Trait::KnownByFields) || theirs.info->is(Trait::KnownByFields))
+      c_.skip(a,
+              "only one file has this subclass of cudnn.RNN, and Wick cannot see whether it "
+              "replaces a method");
   } else {
     c_.differ(
         Kind::Structure, a,
@@ -260,8 +281,10 @@ void Walk::compareClones(size_t pair, const EntryPair& field, size_t firstClone)
 
 /// Modules that are built differently should still hold the same tensors in the same order.
 void Walk::matchInOrder(ModuleIndex a, ModuleIndex b, bool mustFit) {
-  TensorsByName theirs = tensorsUnder(c_.after, b);
-  for (const auto& [name, ours] : tensorsUnder(c_.before, a)) {
+  const bool packs = c_.before.modules()[a].info->is(Trait::PacksParameters) ||
+                     c_.after.modules()[b].info->is(Trait::PacksParameters);
+  TensorsByName theirs = tensorsUnder(c_.after, b, packs);
+  for (const auto& [name, ours] : tensorsUnder(c_.before, a, packs)) {
     const std::vector<ViewIndex>& others = theirs[name];
     if (totalOf(c_.before, ours) != totalOf(c_.after, others)) {
       if (mustFit)

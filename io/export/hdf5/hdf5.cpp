@@ -94,13 +94,13 @@ void check(const Weights& weights, hdf5::File& file, const Progress& progress) {
 
 }  // namespace
 
-ExportReport exportHdf5(const Inventory& inventory, const ExportRequest& request, AtomicFile& file,
-                        const Progress& progress) {
+ExportReport exportHdf5(const Inventory& inventory, const ExportRequest& request,
+                        ExportFiles& files, const Progress& progress) {
   const auto writeAndCheck = [&](Weights& weights) {
     widen(weights);
-    write(weights, *openHdf5(file.temporaryPath(), hdf5::Access::Create), request.compression,
-          progress);
-    check(weights, *openHdf5(file.temporaryPath(), hdf5::Access::Read), progress);
+    write(weights, *openHdf5(files.target().temporaryPath(), hdf5::Access::Create),
+          request.compression, progress);
+    check(weights, *openHdf5(files.target().temporaryPath(), hdf5::Access::Read), progress);
   };
   return exportWeights(inventory, request, writeAndCheck, progress);
 }

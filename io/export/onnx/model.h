@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -37,6 +38,8 @@ struct Initializer {
   /// Writes the row-major elements.
   std::function<void(void*)> fill;
   bool isWeight = false;
+  /// Where its elements start in the model's `dataFile`, if they are there.
+  std::optional<uint64_t> offset;
 
   uint64_t bytes() const { return elementCount(shape) * (type == Type::Float ? 4 : 8); }
 };
@@ -54,6 +57,8 @@ struct Model {
   std::string name;
   /// The oldest that has Softmax along one axis, which most runtimes and converters take.
   int64_t opset = 13;
+  /// The name of the file beside it that holds the large initializers, or empty.
+  std::string dataFile;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Initializer> initializers;

@@ -8,20 +8,12 @@
 #include "engine/base/plugin.h"
 #include "engine/base/text.h"
 #include "engine/run/run_model.h"
+#include "io/export/example/example.h"
+#include "io/export/onnx/external_data.h"
 #include "io/export/onnx/freedom.h"
-#include "io/input/input.h"
 
 namespace wick {
 namespace {
-
-InputShape exampleOf(const Inventory& inventory, ModuleIndex module, const ExportRequest& request,
-                     const Progress& progress) {
-  if (request.shape) return {parseTypes(*request.shape)};
-  if (!request.input)
-    return inferInput(inventory, module, InputSize::AsCached, progress, request.original);
-  const InputFile file = readInput(*request.input, progress);
-  return {layers::readTypes(file.graph, file.input)};
-}
 
 onnx::Subject::Origin originOf(const ExportRequest& request) {
   using Origin = onnx::Subject::Origin;
@@ -77,20 +69,13 @@ std::vector<std::string> notesOnModel(const onnx::Model& model, const Weights& w
   return notes;
 }
 
-void checkSize(const onnx::Model& model) {
-  uint64_t bytes = 0;
-  for (const onnx::Initializer& initializer : model.initializers) bytes += initializer.bytes();
-  if (bytes <= INT32_MAX) return;
-  throw LimitError(fmt::format(
-      "the weights have {}, and an ONNX file can hold 2 GiB: export parts with --module",
-      formatBytes(bytes)));
-}
-
-ExportReport write(const Inventory& inventory, const ExportRequest& request,
-                   const std::filesystem::path& path, const Progress& progress) {
+ExportReport write(const Inventory& inventory, const ExportRequest& request, ExportFiles& files,
+                   const Progress& progress) {
   const ModuleIndex module = inventory.chooseModule(request.module);
-  const InputShape example = exampleOf(inventory, module, request, progress);
-  const Weights weights = collectWeights(inventory, {.module = request.module}, progress);
+  const InputShape example =
+      exampleOf(inventory, module, request, InputSize::AsCached, progress).shape;
+  const Weights weights =
+      collectWeights(inventory, {.format = ExportFormat::Onnx, .module = request.module}, progress);
   const onnx::Subject subject{
       .inventory = inventory,
       .weights = weights,
@@ -102,10 +87,14 @@ ExportReport write(const Inventory& inventory, const ExportRequest& request,
                                                   : layers::Mode::Evaluation,
                   .progress = progress},
       .origin = originOf(request)};
-  const onnx::Translation translation =
+  onnx::Translation translation =
       request.fixedShapes ? translateFixed(subject, progress) : translateFree(subject, progress);
-  const onnx::Model& model = translation.model;
-  checkSize(model);
+  onnx::Model& model = translation.model;
+  if (request.externalData || !onnx::fitsInOneFile(model)) {
+    const std::filesystem::path name = companionOf(request.target, externalDataSuffix).filename();
+    onnx::moveDataOut(model, files.addCompanion(externalDataSuffix), name.string(), progress);
+  }
+  const std::filesystem::path& path = files.target().temporaryPath();
   reinterpret_cast<decltype(&wickWriteOnnx)>(pluginFunction("onnx", "wickWriteOnnx"))(model, path,
                                                                                       progress);
 
@@ -127,10 +116,10 @@ ExportReport write(const Inventory& inventory, const ExportRequest& request,
 
 }  // namespace
 
-ExportReport exportOnnx(const Inventory& inventory, const ExportRequest& request, AtomicFile& file,
-                        const Progress& progress) {
+ExportReport exportOnnx(const Inventory& inventory, const ExportRequest& request,
+                        ExportFiles& files, const Progress& progress) {
   try {
-    return write(inventory, request, file.temporaryPath(), progress);
+    return write(inventory, request, files, progress);
   } catch (const layers::LayerError& error) {
     throw RequestError("cannot export to ONNX: " + describeError(inventory, error));
   }

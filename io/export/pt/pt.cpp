@@ -87,8 +87,10 @@ void writeStateDict(const Weights& weights, AtomicFile& file, const Progress& pr
 }  // namespace
 
 ExportReport exportStateDict(const Inventory& inventory, const ExportRequest& request,
-                             AtomicFile& file, const Progress& progress) {
-  const auto write = [&](const Weights& weights) { writeStateDict(weights, file, progress); };
+                             ExportFiles& files, const Progress& progress) {
+  const auto write = [&](const Weights& weights) {
+    writeStateDict(weights, files.target(), progress);
+  };
   return exportWeights(inventory, request, write, progress);
 }
 

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "engine/graph/elements.h"
-#include "io/export/weights.h"
 #include "io/file/file_source.h"
 #include "io/safetensors/safetensors.h"
 
@@ -18,6 +17,8 @@ std::map<std::string, std::string> metadataFor(const Weights& weights) {
   if (!weights.ties.empty() || !metadata.contains("ties")) metadata["ties"] = tiesAsJson(weights);
   return metadata;
 }
+
+}  // namespace
 
 void writeSafetensors(const Weights& weights, AtomicFile& file, const Progress& progress) {
   using Block = std::span<const std::byte>;
@@ -51,11 +52,11 @@ void writeSafetensors(const Weights& weights, AtomicFile& file, const Progress& 
   });
 }
 
-}  // namespace
-
 ExportReport exportSafetensors(const Inventory& inventory, const ExportRequest& request,
-                               AtomicFile& file, const Progress& progress) {
-  const auto write = [&](const Weights& weights) { writeSafetensors(weights, file, progress); };
+                               ExportFiles& files, const Progress& progress) {
+  const auto write = [&](const Weights& weights) {
+    writeSafetensors(weights, files.target(), progress);
+  };
   return exportWeights(inventory, request, write, progress);
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "io/export/request.h"
-#include "io/file/atomic_file.h"
+#include "io/export/files.h"
+#include "io/export/weights.h"
 
 namespace wick {
 
 /// Streams each weight's own copy of its data to `file`, and checks that it all reads back.
-/// The caller commits.
+void writeSafetensors(const Weights& weights, AtomicFile& file, const Progress& progress);
+
 ExportReport exportSafetensors(const Inventory& inventory, const ExportRequest& request,
-                               AtomicFile& file, const Progress& progress);
+                               ExportFiles& files, const Progress& progress);
 
 }  // namespace wick

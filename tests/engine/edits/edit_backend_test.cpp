@@ -222,7 +222,8 @@ private slots:
         {"cudnn.VolumetricAveragePooling", window(3, 2, 1, "TWH"), "neither padding"},
         {"cudnn.SoftMax", {{"iSize", make.sizes({2, 3, 4, 4})}}, "last input was an image"},
         {"cudnn.LogSoftMax", {}, "nothing shows"},
-        {"cudnn.LSTM", {}, "no class that computes the same"},
+        {"cudnn.LSTM", {}, "does not suit its mode"},
+        {"cudnn.VolumetricSoftMax", {}, "no class that computes the same"},
         {"cudnn.SpatialConvolution", planes(3, 4) + Fields{{"groups", 2}}, "do not divide"}};
     for (const auto& [name, fields, reason] : modules) {
       const Graph file = make.file(make.sequential({make.module(name, fields)}));

@@ -4,6 +4,8 @@
 #include <QPlainTextEdit>
 #include <QtEndian>
 
+#include <QCheckBox>
+#include <QLabel>
 #include "engine/model/ties.h"
 #include "gui/core/text.h"
 #include "io/t7/t7.h"
@@ -214,6 +216,23 @@ private Q_SLOTS:
     const QJsonObject header = safetensorsHeader(user.file("convnet.safetensors"));
     QCOMPARE(header["10.weight"]["dtype"].toString(), "F16");
     QCOMPARE(header["10.weight"]["shape"][1].toInt(), 128);
+  }
+
+  void exportsSourceAndWarnsOfEveryFile() {
+    Driver user("convnet");
+    writeBytes(user.file("convnet.safetensors"), "mine");
+    user.press("Ctrl+E");
+    user.pick("Format", "PyTorch model");
+    QVERIFY(std::ranges::any_of(user.top().findChildren<QLabel*>(), [](const QLabel* label) {
+      return label->isVisible() && label->text() == "This will replace convnet.safetensors.";
+    }));
+    QVERIFY(!user.lookFor<QCheckBox>("Fix every dimension to the size of the input"));
+    user.type("File to write", "net.py");
+    user.click("Export");
+    WICK_VERIFY_CONTAINS(user.find<QPlainTextEdit>("What was exported").toPlainText(),
+                         "with net.safetensors");
+    QVERIFY(readBytes(user.file("net.py")).find("def load()") != std::string::npos);
+    QCOMPARE(readBytes(user.file("convnet.safetensors")), "mine");
   }
 
   void exportsOneModule() {

@@ -64,6 +64,17 @@ class OnnxGraphTest : public QObject {
 private slots:
   void initTestCase() { WICK_NEEDS_PYTHON(); }
 
+  void keepsItsWeightsInAnotherFile() {
+    const test::Case reference = test::loadCase("checkpoints/gpu-inception");
+    const OnnxTrial whole(reference.graph, {});
+    const OnnxTrial split(reference.graph, {.externalData = true});
+    const std::filesystem::path data = split.file().string() + ".data";
+    QVERIFY(file_size(split.file()) + file_size(data) / 8 < file_size(whole.file()));
+    QCOMPARE(split.compare(reference.input, reference.expected.output), "");
+    remove(data);
+    QVERIFY(!split.compare(reference.input, reference.expected.output).empty());
+  }
+
   void usesOrdinaryOperators_data() {
     QTest::addColumn<QString>("operators");
     QTest::newRow("layers/SpatialConvolutionMM") << "Conv";

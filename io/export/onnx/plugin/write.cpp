@@ -63,11 +63,19 @@ std::string dataOf(const Initializer& initializer) {
   return data;
 }
 
-void convert(const Initializer& initializer, proto::TensorProto& out) {
+void convert(const Initializer& initializer, const std::string& dataFile, proto::TensorProto& out) {
   out.set_name(initializer.name);
   out.set_data_type(static_cast<int>(initializer.type));
   for (const int64_t size : initializer.shape) out.add_dims(size);
-  out.set_raw_data(dataOf(initializer));
+  if (!initializer.offset) return out.set_raw_data(dataOf(initializer));
+  out.set_data_location(proto::TensorProto::EXTERNAL);
+  for (const auto& [key, value] : {std::pair("location", dataFile),
+                                   {"offset", std::to_string(*initializer.offset)},
+                                   {"length", std::to_string(initializer.bytes())}}) {
+    proto::StringStringEntryProto& entry = *out.add_external_data();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
 }
 
 proto::ModelProto build(const Model& model, const Progress& progress) {
@@ -84,7 +92,7 @@ proto::ModelProto build(const Model& model, const Progress& progress) {
   for (const Node& node : model.nodes) convert(node, *graph.add_node());
   for (const Initializer& initializer : model.initializers) {
     progress.report("Writing", graph.initializer_size(), model.initializers.size());
-    convert(initializer, *graph.add_initializer());
+    convert(initializer, model.dataFile, *graph.add_initializer());
   }
   return out;
 }
@@ -122,9 +130,19 @@ void check(const Model& model, const std::filesystem::path& path, const Progress
                  found.graph().initializer_size() == std::ssize(initializers);
   for (int i = 0; matches && i < found.graph().initializer_size(); ++i) {
     progress.report("Checking", i, initializers.size());
-    matches = found.graph().initializer(i).raw_data() == dataOf(initializers[i]);
+    matches = found.graph().initializer(i).raw_data() ==
+              (initializers[i].offset ? "" : dataOf(initializers[i]));
   }
   if (!matches) throw LibraryError("the model did not read back as it was written");
+  // The checker would look for the file of data, which has no name yet. To it, they are inputs.
+  proto::GraphProto& graph = *found.mutable_graph();
+  for (int i = graph.initializer_size(); i-- > 0;) {
+    const Initializer& outside = initializers[i];
+    if (!outside.offset) continue;
+    convert(Port{outside.name, outside.type, {outside.shape.begin(), outside.shape.end()}},
+            *graph.add_input());
+    graph.mutable_initializer()->DeleteSubrange(i, 1);
+  }
   expectValid([&] { proto::checker::check_model(found); });
 }
 
