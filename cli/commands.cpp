@@ -7,6 +7,7 @@ Command checkCommand();
 Command convertCommand();
 Command cleanCommand();
 Command verifyCommand();
+Command diffCommand();
 Command runCommand();
 Command planCommand();
 Command exportCommand();
@@ -15,8 +16,9 @@ Command devicesCommand();
 
 std::vector<Command> allCommands() {
   return {
-      inspectCommand(), checkCommand(), convertCommand(), cleanCommand(),   verifyCommand(),
-      runCommand(),     planCommand(),  exportCommand(),  classesCommand(), devicesCommand(),
+      inspectCommand(), checkCommand(),   convertCommand(), cleanCommand(),
+      verifyCommand(),  diffCommand(),    runCommand(),     planCommand(),
+      exportCommand(),  classesCommand(), devicesCommand(),
   };
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/edits/deliberate/settings.h"
 #include "engine/edits/table.h"
 
 namespace wick::cli {
@@ -16,23 +17,29 @@ std::string flagOf(const EditRow& row) {
 }
 
 void refuseContradictions(const Arguments& arguments) {
-  if (arguments.has("--strip-gradients") && arguments.has("--restore-gradients")) {
-    throw RequestError("pass --strip-gradients or --restore-gradients, not both");
+  for (const auto& [one, other] : {std::pair("--strip-gradients", "--restore-gradients"),
+                                   {"--evaluate", "--training"},
+                                   {"--cpu", "--gpu"}}) {
+    if (arguments.has(one) && arguments.has(other))
+      throw RequestError(fmt::format("pass {} or {}, not both", one, other));
   }
-  if (!arguments.has("--cpu")) return;
-  if (arguments.find("--backend") == "cudnn") {
-    throw RequestError("--cpu contradicts --backend cudnn");
-  }
-  const std::string type = arguments.find("--type").value_or("");
-  if (type.starts_with("cuda")) throw RequestError("--cpu contradicts --type " + type);
+  const bool toGpu = arguments.has("--gpu");
+  if (!toGpu && !arguments.has("--cpu")) return;
+  const std::string_view flag = toGpu ? "--gpu" : "--cpu";
+  if (const auto backend = arguments.find("--backend"); backend == (toGpu ? "nn" : "cudnn"))
+    throw RequestError(fmt::format("{} contradicts --backend {}", flag, *backend));
+  if (const auto type = arguments.find("--type"); type && type->starts_with("cuda") != toGpu)
+    throw RequestError(fmt::format("{} contradicts --type {}", flag, *type));
 }
 
 /// `--cpu --type double` casts once, so that doubles do not pass through float.
-void foldTypeIntoCpu(std::vector<Edit>& edits) {
-  const auto cpu = std::ranges::find(edits, EditKind::Cpu, &Edit::kind);
+void foldTypeIntoDevice(std::vector<Edit>& edits) {
+  const auto device = std::ranges::find_if(edits, [](const Edit& edit) {
+    return edit.kind == EditKind::Cpu || edit.kind == EditKind::Gpu;
+  });
   const auto type = std::ranges::find(edits, EditKind::Type, &Edit::kind);
-  if (cpu == edits.end() || type == edits.end() || !rowOf(*type).run) return;
-  cpu->type = type->type;
+  if (device == edits.end() || type == edits.end() || !rowOf(*type).run) return;
+  device->type = type->type;
   edits.erase(type);
 }
 
@@ -40,7 +47,7 @@ std::vector<Edit> limitTo(const std::vector<std::string>& subtrees,
                           const std::vector<Edit>& edits) {
   if (subtrees.empty()) return edits;
   if (std::ranges::all_of(edits, [](const Edit& edit) { return edit.path.has_value(); })) {
-    throw RequestError("--within needs an edit to limit, other than --drop and --extract");
+    throw RequestError("--within needs an edit to limit, other than one that names its own path");
   }
   std::vector<Edit> limited;
   for (const Edit& edit : edits) {
@@ -95,8 +102,10 @@ std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKi
   std::vector<Edit> edits;
   for (const EditRow& row : allEdits()) {
     if (row.group == EditGroup::OnPath) {
-      for (const std::string& path : arguments.all(flagOf(row)))
-        edits.emplace_back(row.edit).path = path;
+      for (const std::string& text : arguments.all(flagOf(row))) {
+        edits.push_back(row.edit.kind == EditKind::Set ? parseAssignment(text)
+                                                       : Edit{row.edit.kind, text});
+      }
     } else if (row.choice.empty()
                    ? arguments.has(flagOf(row)) ||
                          (row.stepFor(dialect) && std::ranges::count(implied, row.edit.kind) > 0)
@@ -104,7 +113,7 @@ std::vector<Edit> readEdits(const Arguments& arguments, const std::vector<EditKi
       edits.push_back(row.edit);
     }
   }
-  if (dialect == Dialect::Lua) foldTypeIntoCpu(edits);
+  if (dialect == Dialect::Lua) foldTypeIntoDevice(edits);
   return inCanonicalOrder(limitTo(arguments.all("--within"), edits));
 }
 

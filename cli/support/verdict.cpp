@@ -31,6 +31,7 @@ Json toJson(const Verification& verification) {
               {"after", verification.tiesAfter}}},
             {"differences", Json::array()},
             {"explained", Json::array()},
+            {"intended", Json::array()},
             {"dropped", verification.dropped},
             {"not_run", Json::array()},
             {"runs", Json::array()},
@@ -47,6 +48,14 @@ Json toJson(const Verification& verification) {
                                  {"reason", rule.reason},
                                  {"count", explanation.count},
                                  {"path", explanation.path}});
+  }
+  for (const Intention& intention : verification.intended) {
+    json["intended"].push_back({{"edit", intention.edit},
+                                {"title", intention.title},
+                                {"path", intention.path},
+                                {"promise", intention.promise},
+                                {"outcome", nameOf(intention.outcome)},
+                                {"error", intention.error ? Json(*intention.error) : Json()}});
   }
   for (const NotRun& part : verification.notRun) {
     json["not_run"].push_back({{"path", part.path}, {"reason", part.reason}});

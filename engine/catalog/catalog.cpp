@@ -38,7 +38,7 @@ void addTraits(ClassInfo& info, const ClassEntry& entry) {
   // These promise something of a class's own code, which one that derives from it need not keep.
   info.traits.remove({Trait::MayOverwriteInput, Trait::DenseOutput, Trait::FullConvolution,
                       Trait::NearestUpsampling, Trait::LinearUpsampling, Trait::OnlyChains,
-                      Trait::Rectifies});
+                      Trait::Rectifies, Trait::WeightedSum});
   const bool wraps = info.routing == Routing::Wrapper || info.routing == Routing::CopiesChild;
   info.routing = entry.routing.value_or(wraps ? Routing::Opaque : info.routing);
   info.scratch = entry.scratch;

@@ -1,5 +1,7 @@
 #include "engine/catalog/conventions.h"
 
+#include <algorithm>
+
 namespace wick {
 
 Traits traitsByConvention(const ClassInfo& info) {
@@ -29,6 +31,37 @@ UsualInput usualInputOf(std::string_view className) {
   usual.isTable =
       usual.isSequence || className.ends_with("Table") || className.ends_with("Distance");
   return usual;
+}
+
+bool sizesParameters(std::string_view field) {
+  constexpr std::string_view names[]{"nInputPlane",
+                                     "nOutputPlane",
+                                     "kT",
+                                     "kW",
+                                     "kH",
+                                     "groups",
+                                     "nOutput",
+                                     "nIndex",
+                                     "inputFrameSize",
+                                     "outputFrameSize",
+                                     "inputSize",
+                                     "outputSize",
+                                     "hiddenSize",
+                                     "numLayers",
+                                     "inputsize",
+                                     "outputsize",
+                                     "hiddensize",
+                                     "input_dim",
+                                     "hidden_dim",
+                                     "affine"};
+  return std::ranges::find(names, field) != std::end(names);
+}
+
+bool isWholeSetting(std::string_view field) {
+  const bool isAlongAxis = field.ends_with('T') || field.ends_with('W') || field.ends_with('H');
+  return isAlongAxis || field.starts_with("pad") || field.starts_with("dim") ||
+         field.ends_with("Dim") || field.ends_with("Dims") || field.ends_with("Dimension") ||
+         field == "index" || field == "length" || field == "size" || field == "rho";
 }
 
 std::string_view withoutNn(std::string_view className) {

@@ -22,6 +22,12 @@ struct UsualInput {
 
 UsualInput usualInputOf(std::string_view className);
 
+/// Whether a setting of this name repeats a size of its module's parameters.
+bool sizesParameters(std::string_view field);
+
+/// Whether a setting of this name counts something, and so is a whole number.
+bool isWholeSetting(std::string_view field);
+
 /// Without a leading "nn.": "Linear", "cudnn.ReLU".
 std::string_view withoutNn(std::string_view className);
 

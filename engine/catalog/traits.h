@@ -59,6 +59,13 @@ enum class Trait : uint8_t {
   OnlyConstructs,  ///< it is its base class, with another constructor
   InfersBatch,     ///< reshapes to fixed sizes, and makes samples of whatever is left over
 
+  /// Each plane of its output is a sum weighted by a part of `weight`, plus one value of `bias`.
+  WeightedSum,
+  Transposed,     ///< its weight has the input's planes first
+  DropsValues,    ///< any dropout: in evaluation it at most multiplies by 1 - p
+  ScalesAlways,   ///< a dropout that does so multiply, with no `v2` to say otherwise
+  DerivesWeight,  ///< in training it computes `weight` from `v` and `g`, and in evaluation reads it
+
   PacksParameters,  ///< its `weight` holds the weights of all its parts, and then their biases
   /// The class of the file is unknown, and has the fields of this one. It may replace any method.
   KnownByFields,

@@ -277,10 +277,14 @@ void noteUnknownFields(Editor& editor) {
 
 }  // namespace
 
-void clearBuffers(Editor& editor, const std::vector<Module>& modules) {
+size_t emptyBuffers(Editor& editor, const std::vector<Module>& modules) {
   BufferClearer clearer(editor);
   for (const Module& module : modules) clearer.add(module);
-  if (const size_t count = clearer.finish()) {
+  return clearer.finish();
+}
+
+void clearBuffers(Editor& editor, const std::vector<Module>& modules) {
+  if (const size_t count = emptyBuffers(editor, modules)) {
     editor.note(fmt::format("Cleared {}.", plural(count, "buffer")));
   }
 }

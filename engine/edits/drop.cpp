@@ -58,7 +58,7 @@ void remove(Editor& editor, Slot slot, const std::string& path) {
 
 /// An nngraph runs its nodes, and uses its list of modules to reach them with evaluate(), to cast
 /// them and to find their parameters. Neither may lose a module that the other keeps.
-void refuseGraphModule(const Editor& editor, const Target& target, const std::string& path) {
+void refuseGraphModule(const Editor& editor, const Aim& target, const std::string& path) {
   const Inventory& inventory = editor.inventory();
   for (const Module& module : inventory.modules()) {
     if (module.info->routing != Routing::Graph) continue;
@@ -69,7 +69,7 @@ void refuseGraphModule(const Editor& editor, const Target& target, const std::st
       if (!isOwn || !target.value.isNode() || graph.field(data, "module") != target.value) continue;
       throw RequestError(
           fmt::format("{} is a node of an nngraph, which would go on running it or lose a link: "
-                      "dropping cannot take a module out of a graph",
+                      "dropping cannot take a module out of a graph, but removing can",
                       path));
     }
   }
@@ -78,7 +78,7 @@ void refuseGraphModule(const Editor& editor, const Target& target, const std::st
 }  // namespace
 
 void drop(Editor& editor, const Edit& edit) {
-  const Target target = editor.target();
+  const Aim target = editor.target();
   std::vector<Slot>& dropped = editor.dropped();
   if (std::find(dropped.begin(), dropped.end(), target.slot) != dropped.end()) return;
   const std::string path = displayPath(*edit.path);

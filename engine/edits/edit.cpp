@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/base/text.h"
+#include "engine/edits/deliberate/settings.h"
 #include "engine/edits/editor.h"
 #include "engine/edits/python/steps.h"
 #include "engine/edits/table.h"
@@ -17,18 +19,29 @@ bool actsOnPath(const Edit& edit) {
   return rowOf(edit).group == EditGroup::OnPath;
 }
 
-std::optional<Target> targetOf(const Graph& graph, const Edit& edit) {
+Aim aimOf(const Graph& graph, const Edit& edit) {
   if (!edit.path) {
     if (actsOnPath(edit)) throw RequestError(titleOf(edit) + " needs a path");
-    return std::nullopt;
+    return {edit};
   }
+  if (edit.kind == EditKind::Set) return aimAtSetting(graph, edit);
   const Slot slot = resolvePath(graph, *edit.path);
   const Value value = valueAt(graph, slot);
   if (!value.isNode() && edit.kind != EditKind::Drop) {
     throw RequestError(fmt::format("{} is {}, not a module, a table or a tensor",
                                    displayPath(*edit.path), describeValue(graph, value)));
   }
-  return Target{slot, value};
+  return {edit, slot, value, keyOf(graph, slot)};
+}
+
+/// How many edits from `first` on are one step.
+size_t countJoined(const std::vector<Edit>& edits, size_t first) {
+  const EditKind kind = edits[first].kind;
+  size_t end = first + 1;
+  while ((kind == EditKind::Set || kind == EditKind::Remove) && end < edits.size() &&
+         edits[end].kind == kind)
+    ++end;
+  return end - first;
 }
 
 void refuseUnless(const Graph& graph, const Edit& edit) {
@@ -47,6 +60,8 @@ void refuseUnless(const Graph& graph, const Edit& edit) {
 std::string titleOf(const Edit& edit) {
   std::string title(rowOf(edit).title);
   if (!edit.path) return title;
+  if (edit.kind == EditKind::Set)
+    return fmt::format("{} {} to {}", title, displayPath(*edit.path), printable(edit.value));
   return fmt::format("{}{} {}", title, actsOnPath(edit) ? "" : " in", displayPath(*edit.path));
 }
 
@@ -77,15 +92,17 @@ EditResult applyEdits(const Inventory& inventory, const std::vector<Edit>& edits
                       const Progress& progress) {
   const Graph& graph = inventory.graph();
   for (const Edit& edit : edits) refuseUnless(graph, edit);
-  std::vector<std::optional<Target>> targets;
-  targets.reserve(edits.size());
-  for (const Edit& edit : edits) targets.push_back(targetOf(graph, edit));
+  std::vector<Aim> aims;
+  aims.reserve(edits.size());
+  for (const Edit& edit : edits) aims.push_back(aimOf(graph, edit));
 
   Editor editor(inventory, edits, progress);
-  for (size_t i = 0; i < edits.size(); ++i) {
+  for (size_t i = 0; i < edits.size();) {
     progress.report("Editing", i, edits.size());
-    editor.begin(targets[i]);
+    const std::span<const Aim> step = std::span(aims).subspan(i, countJoined(edits, i));
+    editor.begin({step.begin(), step.end()}, i);
     rowOf(edits[i]).stepFor(graph.dialect())(editor, edits[i]);
+    i += step.size();
   }
   if (graph.isPython() && !edits.empty()) python::finishEditing(editor);
   return editor.finish();

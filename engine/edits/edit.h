@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/base/progress.h"
-#include "engine/graph/graph.h"
+#include "engine/graph/walk.h"
 
 // An edit takes a snapshot of a graph and gives another, so undoing it is keeping the old one.
 // Every module keeps its node id, whatever becomes of its class.
@@ -19,6 +19,11 @@ class Inventory;
 enum class EditKind : uint8_t {
   Drop,     ///< removes the field at `path`
   Extract,  ///< makes the value at `path` the whole file, compacted
+  Evaluate,
+  Training,
+  Set,       ///< gives the field at `path` the `value`
+  CutAfter,  ///< ends the model at the module at `path`
+  Remove,    ///< takes the module at `path` out, and joins its neighbours
   DropOptimizer,
   /// Makes plain values of what `torch.load(weights_only=True)` refuses, or fails.
   WeightsOnly,
@@ -26,9 +31,12 @@ enum class EditKind : uint8_t {
   ClearState,
   DropFunctions,
   UnwrapParallel,
+  RemoveDropout,
+  FoldBatchNorm,
   /// UnwrapParallel, Backend nn and Type together. Fails if the result would still need a GPU.
   /// In a PyTorch file it changes the device tags alone.
   Cpu,
+  Gpu,  ///< Backend cudnn, Type and RestoreGradients together
   Backend,
   Type,
   StripGradients,
@@ -47,15 +55,20 @@ enum class LayerBackend : uint8_t { Nn, Cudnn };
 
 struct Edit {
   EditKind kind = EditKind::ClearState;
-  /// What Drop and Extract act on. For the others, the subtree to edit; none is the whole file.
+  /// What an edit on a path acts on. For the others, the subtree to edit; none is the whole file.
   std::optional<std::string> path;
   /// For Backend.
   LayerBackend backend = LayerBackend::Nn;
-  /// For Type and Cpu.
+  /// For Type, Cpu and Gpu.
   TensorType type{Scalar::Float};
   /// For TieDuplicates: the parameters to tie. None stands for all.
   std::vector<NodeId> tensors;
+  /// For Set, as it was typed.
+  std::string value;
 
+  bool casts() const {
+    return kind == EditKind::Type || kind == EditKind::Cpu || kind == EditKind::Gpu;
+  }
   bool operator==(const Edit&) const = default;
 };
 
@@ -79,6 +92,29 @@ struct LeftModule {
   std::string reason;
 };
 
+/// An edit, and what its path led to before any edit ran.
+struct Aim {
+  Edit edit;
+  Slot slot;
+  Value value;
+  /// Under which `slot.holder` held the value, or for Set is to hold it.
+  Value key;
+};
+
+/// A deliberate change of what a model computes. Verification holds it to the promise of its edit,
+/// and takes nothing else here on trust.
+struct Intent {
+  /// Of one kind. Several of Set or of Remove in a row are one change, as they may fit only
+  /// together.
+  std::vector<Aim> aims;
+  Graph before;
+  Graph after;
+  /// How many edits came before it.
+  size_t position = 0;
+
+  EditKind kind() const { return aims.front().edit.kind; }
+};
+
 struct EditResult {
   Graph graph;
   /// False if `graph` would be written with the same bytes as before.
@@ -87,10 +123,11 @@ struct EditResult {
   std::vector<std::string> notes;
   /// Time-step clones of a module are not listed beside it.
   std::vector<LeftModule> left;
+  std::vector<Intent> intents;
 };
 
 /// Runs edits in the given order. Every path is looked up in `graph`, before the first edit runs.
-/// Takes linear time. Only TieDuplicates reads more data than cached sizes and running deviations.
+/// Takes linear time. Only TieDuplicates and Evaluate read more data than sizes and statistics.
 /// Throws RequestError if a path leads nowhere or an edit has no faithful result.
 EditResult applyEdits(const Graph& graph, const std::vector<Edit>& edits,
                       const Progress& progress = {});

@@ -7,29 +7,41 @@
 namespace wick {
 
 Editor::Editor(const Inventory& inventory, const std::vector<Edit>& edits, const Progress& progress)
-    : original_(inventory.graph()),
+    : original_(inventory),
       edits_(edits),
       progress_(progress),
       inventory_(&inventory),
       result_{.graph = inventory.graph()} {}
 
-void Editor::begin(const std::optional<Target>& target) {
-  target_ = target;
+void Editor::begin(std::vector<Aim> aims, size_t position) {
+  aims_ = std::move(aims);
+  position_ = position;
+  atBeginning_ = result_.graph;
   refresh();
+}
+
+std::shared_ptr<const Inventory> Editor::keepInventory() const {
+  return {ownInventory_, inventory_};
+}
+
+void Editor::declareIntent() {
+  if (!atBeginning_.isSameSnapshot(result_.graph))
+    result_.intents.push_back({aims_, atBeginning_, result_.graph, position_});
 }
 
 void Editor::refresh() {
   progress_.throwIfCancelled();
   if (isStale_) {
     ownInventory_.reset();
-    ownInventory_ = std::make_unique<Inventory>(result_.graph, progress_);
+    ownInventory_ = std::make_shared<const Inventory>(result_.graph, progress_);
     inventory_ = ownInventory_.get();
     isStale_ = false;
   }
-  while (target_ && successors_.contains(target_->value.id())) {
-    target_->value = Value::node(successors_.at(target_->value.id()));
+  for (Aim& aim : aims_) {
+    while (successors_.contains(aim.value.id()))
+      aim.value = Value::node(successors_.at(aim.value.id()));
   }
-  scope_ = target_ ? Scope(*inventory_, target_->value) : Scope();
+  scope_ = aims_.empty() || !target().edit.path ? Scope() : Scope(*inventory_, target().value);
 }
 
 std::vector<Module> Editor::modules() const {

@@ -8,12 +8,6 @@
 
 namespace wick {
 
-/// What the path of an edit led to, before any edit ran.
-struct Target {
-  Slot slot;
-  Value value;
-};
-
 /// Carries a graph through a sequence of edits, and is all that one of them works with.
 ///
 /// An edit reads from `inventory()` and `before()`, which stay as they were when it began, and
@@ -23,23 +17,31 @@ public:
   /// `inventory` is that of the graph to edit, and outlives the editor.
   Editor(const Inventory& inventory, const std::vector<Edit>& edits, const Progress& progress);
 
-  /// Starts the next edit. Without a target, its scope is the whole file.
-  void begin(const std::optional<Target>& target);
+  /// Starts the edits from `position` on, which are one step. Without any, or without a path,
+  /// the scope is the whole file.
+  void begin(std::vector<Aim> aims, size_t position);
   /// Brings the inventory and the scope up to date, for an edit in several passes. References into
   /// the old ones end here.
   void refresh();
+  /// The inventory, which then outlives a refresh.
+  std::shared_ptr<const Inventory> keepInventory() const;
+  /// Records all that this step has changed so far as deliberate. What it changes later must be
+  /// harmless.
+  void declareIntent();
   EditResult finish() { return std::move(result_); }
 
   const Inventory& inventory() const { return *inventory_; }
   const Graph& before() const { return inventory_->graph(); }
   /// The graph as it was before the first edit, when modules still had their outputs and sizes.
-  const Graph& original() const { return original_; }
+  const Graph& original() const { return original_.graph(); }
+  const Inventory& originalInventory() const { return original_; }
   /// The graph with every change so far.
   const Graph& graph() const { return result_.graph; }
   const std::vector<Edit>& edits() const { return edits_; }
   const Progress& progress() const { return progress_; }
 
-  const Target& target() const { return target_.value(); }
+  const std::vector<Aim>& aims() const { return aims_; }
+  const Aim& target() const { return aims_.front(); }
   const Scope& scope() const { return scope_; }
   /// The modules in scope, in the order of the tree.
   std::vector<Module> modules() const;
@@ -58,13 +60,15 @@ public:
   const std::vector<LeftModule>& left() const { return result_.left; }
 
 private:
-  const Graph& original_;
+  const Inventory& original_;
   const std::vector<Edit>& edits_;
   const Progress& progress_;
   const Inventory* inventory_;
-  std::unique_ptr<Inventory> ownInventory_;
+  std::shared_ptr<const Inventory> ownInventory_;
   bool isStale_ = false;
-  std::optional<Target> target_;
+  std::vector<Aim> aims_;
+  size_t position_ = 0;
+  Graph atBeginning_;
   Scope scope_;
   std::unordered_map<NodeId, NodeId> successors_;
   std::vector<Slot> dropped_;

@@ -13,7 +13,7 @@ void extract(Editor& editor, const Edit& edit) {
                             describeValue(editor.before(), roots.front())));
   }
   // Slices of a flattened storage would otherwise bring the whole model's parameters along.
-  editor.begin(std::nullopt);
+  editor.begin({}, 0);
   compact(editor, edit);
 }
 

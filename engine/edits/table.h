@@ -18,6 +18,8 @@ enum class EditGroup : uint8_t {
   OnPath,  ///< acts on the value at its path, which it cannot do without
   Trim,
   Training,
+  Mode,
+  Inference,
   Cpu,
   Backend,
   Type,

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include <numeric>
 #include "engine/base/error.h"
 
 namespace wick {
@@ -153,6 +154,21 @@ void checkExpansion(const Tensor& view) {
     throw LimitError(fmt::format("a {} tensor repeats {} stored values too often to be read",
                                  formatShape(view.size), view.span()));
   }
+}
+
+void straighten(Tensor& a, Tensor& b) {
+  std::vector<size_t> order(a.size.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t d) { return a.stride[d]; });
+  const Tensor x = a;
+  const Tensor y = b;
+  for (size_t i = 0; i < order.size(); ++i) {
+    a.stride[i] = x.stride[order[i]];
+    b.stride[i] = y.stride[order[i]];
+    a.size[i] = b.size[i] = a.stride[i] == 0 && b.stride[i] == 0 ? 1 : x.size[order[i]];
+  }
+  checkExpansion(a);
+  checkExpansion(b);
 }
 
 Bytes denseBytes(const Graph& graph, const Tensor& view) {

@@ -28,6 +28,11 @@ void streamElements(const Graph& graph, const Tensor& view, Scalar as,
 /// 2^28 elements larger than the span that it covers.
 void checkExpansion(const Tensor& view);
 
+/// For two views of one shape that are to be compared. Puts their dimensions in the order of the
+/// first one's memory, and drops those that only repeat in both, so that a transposed or expanded
+/// tensor is read as quickly as any. Throws as checkExpansion does.
+void straighten(Tensor& a, Tensor& b);
+
 /// The elements of a view, packed in row-major order as they are read.
 Bytes denseBytes(const Graph& graph, const Tensor& view);
 

@@ -64,10 +64,10 @@ std::string describeOrigin(const InputShape& input) {
 }
 
 InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,
-                       InputSize size, const Progress& progress) {
+                       InputSize size, const Progress& progress, const Inventory* original) {
   if (settings.input) return {layers::typesOf(*settings.input)};
   if (settings.shape) return {*settings.shape};
-  return inferInput(inventory, module, size, progress);
+  return inferInput(inventory, module, size, progress, original);
 }
 
 layers::Tensors randomInput(const layers::Trace& trace, uint64_t seed, ValueRange range) {

@@ -58,7 +58,8 @@ InputShape inferInput(const Inventory& inventory, ModuleIndex module,
 
 /// The shape of the settings' input, or their shape, or an inferred one.
 InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,
-                       InputSize size = InputSize::Small, const Progress& progress = {});
+                       InputSize size = InputSize::Small, const Progress& progress = {},
+                       const Inventory* original = nullptr);
 
 /// Where random real values lie.
 struct ValueRange {

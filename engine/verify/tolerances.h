@@ -20,6 +20,11 @@ constexpr double castTolerance(Scalar cast) {
   return cast == Scalar::Half ? 5e-2 : 1e-3;
 }
 
+/// For a layer whose weights were computed from others and then rounded to `stored`, against those.
+constexpr double derivedTolerance(Scalar stored) {
+  return stored == Scalar::Half ? 5e-3 : stored == Scalar::Float ? 1e-5 : 1e-12;
+}
+
 /// For a running deviation against the variance that replaced it: four units in the last place.
 constexpr double statisticsTolerance(Scalar stored) {
   return 4 * (stored == Scalar::Half ? 0x1p-10 : stored == Scalar::Float ? 0x1p-23 : 0x1p-52);

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include <algorithm>
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
 
@@ -37,18 +38,31 @@ std::string_view nameOf(Difference::Kind kind) {
   return names[static_cast<size_t>(kind)];
 }
 
+std::string_view nameOf(Intention::Outcome outcome) {
+  constexpr std::array<std::string_view, 3> names{"kept", "not proven", "broken"};
+  return names[static_cast<size_t>(outcome)];
+}
+
 std::string summarize(const Verification& verification) {
   std::vector<std::string> parts;
+  if (const std::vector<Difference>& all = verification.differences; !all.empty()) {
+    parts.push_back(fmt::format("{}, {}at {}", plural(all.size(), "difference"),
+                                all.size() > 1 ? "first " : "", displayPath(all[0].path)));
+  }
+  if (!verification.intended.empty())
+    parts.push_back(plural(verification.intended.size(), "intended change"));
+  const bool isRestructured = std::ranges::any_of(verification.intended, &Intention::restructures);
   if (verification.tensors.total > 0)
     parts.push_back(describeTally(verification.tensors, "stored tensor"));
   if (const Tally& outputs = verification.outputs; outputs.total > 0) {
     const bool agree = outputs.matching() == outputs.total;
     parts.emplace_back(!agree                   ? "outputs differ"
                        : verification.onlyParts ? "the parts that ran agree"
+                       : isRestructured         ? "outputs as promised"
                        : outputs.close > 0      ? "outputs within tolerance"
                                                 : "outputs identical");
   }
-  if (verification.gradients.total > 0)
+  if (verification.gradients.total > 0 && !isRestructured)
     parts.push_back(describeTally(verification.gradients, "gradient"));
   if (verification.tiesBefore > 0) {
     parts.push_back(fmt::format("{} of {} kept", formatCount(verification.tiesKept),
@@ -76,11 +90,18 @@ std::string describeRun(const RunRecord& run) {
                      run.otherInput.empty() ? "" : ", and also " + run.otherInput);
 }
 
+std::string describeIntention(const Intention& intention) {
+  return fmt::format(
+      "intended: {}: {} ({}{})", intention.title, intention.promise, nameOf(intention.outcome),
+      intention.error > 0 ? fmt::format(", with an error of {:.2g}", *intention.error) : "");
+}
+
 std::vector<std::string> explain(const Verification& verification, size_t most) {
   std::vector<std::string> lines;
   addLines(lines, verification.differences, most, [](const Difference& difference) {
     return fmt::format("{}: {}", displayPath(difference.path), difference.message);
   });
+  addLines(lines, verification.intended, most, describeIntention);
   addLines(lines, verification.notRun, most, [](const NotRun& part) {
     return fmt::format("not run: {}: {}", displayPath(part.path), part.reason);
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,13 @@ struct Difference {
   /// Relative to the largest value; infinite where a size or a NaN differs. 0 for a difference
   /// that has no size.
   double error = 0;
+  /// Where one value has taken the place of another, both in short. One is empty for a value that
+  /// only the other file holds. `field` is its path, where that is longer than `path`.
+  std::string was;
+  std::string is;
+  std::string field;
+
+  const std::string& exactPath() const { return field.empty() ? path : field; }
 };
 
 /// "structure", "setting", "parameter", ...
@@ -40,6 +48,24 @@ struct Explanation {
   /// Of the first.
   std::string path;
 };
+
+/// A deliberate change.
+struct Intention {
+  /// Of its edit: "cut-after", "Cut after modules[3]".
+  std::string edit;
+  std::string title;
+  std::string path;
+  /// What must hold, as a sentence without its full stop.
+  std::string promise;
+  enum class Outcome : uint8_t { Kept, Unproven, Broken } outcome = Outcome::Kept;
+  /// The largest error of the runs that tried it. None if it needed none.
+  std::optional<double> error;
+  /// It changes what the model computes in some mode, and not only its mode.
+  bool restructures = true;
+};
+
+/// "kept", "not proven", "broken".
+std::string_view nameOf(Intention::Outcome outcome);
 
 /// A module that was not run, or whose run proved nothing.
 struct NotRun {
@@ -92,6 +118,7 @@ struct Verification {
   std::vector<Difference> differences;
   /// Every other change, in the order of the rules.
   std::vector<Explanation> explanations;
+  std::vector<Intention> intended;
   /// The paths of what only the first file holds beside its models.
   std::vector<std::string> dropped;
   std::vector<NotRun> notRun;
@@ -116,6 +143,13 @@ struct Verification {
 
   /// The GPU if anything ran there, or else "cpu". Empty if nothing ran.
   std::string device;
+
+  /// Sets the verdict from the differences and from what was not run.
+  void conclude() {
+    verdict = !differences.empty() ? Verdict::Differs
+              : notRun.empty()     ? Verdict::Verified
+                                   : Verdict::PartlyVerified;
+  }
 };
 
 /// "outputs identical, 161 of 161 gradients identical, 2 of 2 ties kept". Without the verdict.
@@ -124,7 +158,11 @@ std::string summarize(const Verification& verification);
 /// "forward and backward in both modes on cpu, input 2x3 (found by search), and at 3x3".
 std::string describeRun(const RunRecord& run);
 
-/// The differences, what was not run, and the notes: a line each, and at most `most` of a kind.
+/// "intended: Cut after modules[3]: the model gives ... (kept)".
+std::string describeIntention(const Intention& intention);
+
+/// The differences, the intended changes, what was not run, and the notes: a line each, and at most
+/// `most` of a kind.
 std::vector<std::string> explain(const Verification& verification, size_t most = 10);
 
 }  // namespace wick

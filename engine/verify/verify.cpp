@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
 #include "engine/verify/compare/walk.h"
+#include "engine/verify/promises/stages.h"
 #include "engine/verify/python/verify.h"
 #include "engine/verify/runs/parts.h"
 
@@ -137,15 +138,17 @@ void joinCausesToEffects(Comparison& c) {
   std::erase_if(differences, isCause);
 }
 
+void walk(Comparison& c, const RootPairs& roots, bool withRest) {
+  Walk walker(c);
+  for (const auto& [before, after] : roots) walker.addModels(before, after);
+  if (withRest) walker.addRoots();
+  walker.run();
+}
+
 Verification finish(Comparison& c, const RootPairs& roots, bool withRest) {
   const VerifyOptions& options = c.options;
   const ModuleIndex fed = chooseFed(c, options.run, roots);
-  {
-    Walk walk(c);
-    for (const auto& [before, after] : roots) walk.addModels(before, after);
-    if (withRest) walk.addRoots();
-    walk.run();
-  }
+  walk(c, roots, withRest);
   compareGradients(c);
   compareStoredValues(c);
   compareOverlaps(c);
@@ -164,13 +167,15 @@ Verification finish(Comparison& c, const RootPairs& roots, bool withRest) {
     if (!note.empty())
       c.result.notes.push_back(fmt::format(fmt::runtime(note), displayPath(explanation.path)));
   }
-  c.result.verdict = !c.result.differences.empty() ? Verdict::Differs
-                     : c.result.notRun.empty()     ? Verdict::Verified
-                                                   : Verdict::PartlyVerified;
+  c.result.conclude();
   return std::move(c.result);
 }
 
 }  // namespace
+
+void walkFiles(Comparison& c) {
+  walk(c, pairByPath(c), true);
+}
 
 Verification verifyFiles(const Inventory& before, const Inventory& after,
                          const VerifyOptions& options, const Progress& progress) {
@@ -189,6 +194,7 @@ Verification verifyEdited(const Inventory& before, const Inventory& after,
                           const std::vector<NodeId>& origins) {
   if (before.graph().isPython())
     return verifyPythonEdit(before, after.graph(), after, options, progress);
+  if (!options.intents.empty()) return verifyInStages(before, after, options, progress, origins);
   Comparison comparison{before, after, progress, options, true, origins};
   return finish(comparison, pairByOrigin(comparison), true);
 }

@@ -100,6 +100,16 @@ std::vector<Part> trailTo(const Inventory& inventory, const Accounting& accounti
   return trail;
 }
 
+std::optional<Magnitude> magnitudeOf(const Diff& diff, const Part& part) {
+  if (part.kind == Part::Kind::View) {
+    const TensorChange* tensor = diff.find(part.view);
+    return tensor ? std::optional(tensor->magnitude) : std::nullopt;
+  }
+  const bool isCompared = part.kind == Part::Kind::Module && part.module != noModule &&
+                          diff.modules[part.module].count > 0;
+  return isCompared ? std::optional(diff.modules[part.module]) : std::nullopt;
+}
+
 std::string partLabel(const Inventory& inventory, const Part& part) {
   switch (part.kind) {
     case Part::Kind::Module:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/model/accounting.h"
+#include "engine/verify/diff/diff.h"
 
 // The bytes of a file as parts within parts.
 
@@ -38,6 +39,9 @@ std::vector<Part> partsOf(const Inventory& inventory, const Accounting& accounti
 /// The parts that lead from the file down to a module, both included.
 std::vector<Part> trailTo(const Inventory& inventory, const Accounting& accounting,
                           ModuleIndex module);
+
+/// How far the tensors of a part have moved. None if none was compared.
+std::optional<Magnitude> magnitudeOf(const Diff& diff, const Part& part);
 
 /// "3 Linear", "weight", "40 clones". Printable.
 std::string partLabel(const Inventory& inventory, const Part& part);

@@ -113,6 +113,31 @@ std::vector<Listing::Verdict> Listing::judgeRows(const Progress& progress) {
   return verdicts;
 }
 
+std::vector<LineIndex> Listing::matchingLines() const {
+  std::vector<LineIndex> matching;
+  for (LineIndex line = 0; line < lines_.size(); ++line) {
+    if (!lines_[line].leadsToMatch) continue;
+    if (!matching.empty() && line < lines_[matching.back()].end) matching.pop_back();
+    matching.push_back(line);
+  }
+  return matching;
+}
+
+std::optional<Magnitude> Listing::magnitudeOf(RowIndex row) const {
+  if (!query_.diff) return std::nullopt;
+  const Row& entry = outline_.rows()[row];
+  Magnitude sum;
+  if (entry.kind == Row::Kind::View) {
+    if (const TensorChange* tensor = query_.diff->find(entry.subject)) sum = tensor->magnitude;
+  } else if (!entry.isGroup()) {
+    sum = query_.diff->modules[entry.subject];
+  } else if (entry.kind != Row::Kind::Clones) {
+    for (RowIndex child = row + 1; child < entry.end; child = outline_.rows()[child].end)
+      sum += magnitudeOf(child).value_or(Magnitude());
+  }
+  return sum.count > 0 ? std::optional(sum) : std::nullopt;
+}
+
 void Listing::sortRows(std::vector<RowIndex>& rows) const {
   using Order = ListingQuery::Order;
   if (query_.order == Order::File) {
@@ -124,6 +149,10 @@ void Listing::sortRows(std::vector<RowIndex>& rows) const {
     if (query_.order == Order::Viewed) return static_cast<double>(row.viewed);
     if (query_.order == Order::KeptAlive) return static_cast<double>(row.keptAlive);
     if (query_.order == Order::Sharing) return static_cast<double>(row.sharing);
+    if (query_.order == Order::Difference) {
+      const std::optional<Magnitude> magnitude = magnitudeOf(index);
+      return magnitude ? magnitude->relative() : -1.0;
+    }
     const auto bytes = static_cast<double>(outline_.bytes(index).total());
     if (query_.order == Order::Size) return bytes;
     return std::abs(bytes - static_cast<double>(outline_.bytesBefore(index)));

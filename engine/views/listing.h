@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "engine/verify/diff/diff.h"
 #include "engine/views/outline.h"
 
 // The rows of an outline that pass a filter, in a chosen order.
@@ -14,7 +16,7 @@ using LineIndex = uint32_t;
 inline constexpr LineIndex noLine = UINT32_MAX;
 
 struct ListingQuery {
-  enum class Order : uint8_t { File, Size, Change, Viewed, KeptAlive, Sharing };
+  enum class Order : uint8_t { File, Size, Change, Viewed, KeptAlive, Sharing, Difference };
 
   /// Words, in any case. Each must be part of the name, class, settings, shape, role or kind of
   /// sharing of a row or of one above it, so "linear weight" finds the weights of every Linear.
@@ -23,6 +25,8 @@ struct ListingQuery {
   /// Among the rows of one parent. Equal ones stay in the order of the file.
   Order order = Order::File;
   bool descending = false;
+  /// From the outline's file to another, if they are being compared.
+  std::shared_ptr<const Diff> diff;
 
   bool narrows() const { return onlyShared || filter.find_first_not_of(' ') != std::string::npos; }
   bool operator==(const ListingQuery&) const = default;
@@ -61,6 +65,12 @@ public:
   /// The topmost rows that match a query that narrows, and what they own.
   uint64_t matches() const { return matches_; }
   const RoleBytes& matchedBytes() const { return matchedBytes_; }
+
+  /// Their lines, without those of their ancestors.
+  std::vector<LineIndex> matchingLines() const;
+
+  /// How far the tensors of a row have moved in the query's diff. None if none was compared.
+  std::optional<Magnitude> magnitudeOf(RowIndex row) const;
 
   /// What some lines own together. One beneath another is counted once.
   RoleBytes total(std::vector<LineIndex> lines) const;

@@ -1,4 +1,5 @@
 #include "gui/core/selection.h"
+#include "engine/graph/path.h"
 
 namespace wick::gui {
 namespace {
@@ -77,6 +78,16 @@ std::optional<Slot> slotOf(const Inventory& inventory, const Item& item) {
   if (const auto view = viewOf(inventory, item)) return inventory.views()[*view].slot;
   if (moduleOf(inventory, item) != noModule) return inventory.placeOf(item.node);
   return {};
+}
+
+Item itemAtPath(const Inventory& inventory, const std::string& path, NodeId module) {
+  const Item around = module == noNode ? Item() : Item{Item::Kind::Module, module, {}};
+  try {
+    const Item exact = Item::ofSlot(inventory, resolvePath(inventory.graph(), path));
+    return !around || exact.kind == Item::Kind::View ? exact : around;
+  } catch (const RequestError&) {
+    return around;  // Only the second file has it.
+  }
 }
 
 void Selection::select(const Item& item) {

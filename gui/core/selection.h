@@ -39,6 +39,9 @@ ModuleIndex moduleOf(const Inventory& inventory, const Item& item);
 /// Where the item is in this snapshot. Nothing for the whole file and for a removed item.
 std::optional<Slot> slotOf(const Inventory& inventory, const Item& item);
 
+/// The tensor that a report's path names, or else its module, or else whatever is there.
+Item itemAtPath(const Inventory& inventory, const std::string& path, NodeId module);
+
 /// The one selection of an open file. Every view both follows it and sets it.
 class Selection : public QObject {
   Q_OBJECT

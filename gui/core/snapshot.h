@@ -23,6 +23,9 @@ struct Snapshot {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
+/// From the file of a snapshot to another.
+using DiffPtr = std::shared_ptr<const Diff>;
+
 /// Takes time in proportion to the file's structure, so it belongs in a job. Whichever thread lets
 /// go of the result last, it is freed off the UI thread.
 SnapshotPtr makeSnapshot(Checkpoint checkpoint, const Progress& progress = {});

@@ -74,11 +74,6 @@ void TaskDialog::setReady(bool ready) {
   updateControls();
 }
 
-void TaskDialog::setRepeatable() {
-  repeats_ = true;
-  updateControls();
-}
-
 void TaskDialog::conclude() {
   concluded_ = true;
   updateControls();
@@ -94,8 +89,7 @@ void TaskDialog::updateControls() {
     if (control->focusPolicy() != Qt::NoFocus) control->setEnabled(open);
   }
   start_->setEnabled(open && ready_);
-  const bool hasNothingToCancel = concluded_ || (repeats_ && open);
-  close_->setText(hasNothingToCancel ? tr("Close") : tr("Cancel"));
+  close_->setText(concluded_ ? tr("Close") : tr("Cancel"));
 }
 
 bool TaskDialog::event(QEvent* event) {

@@ -39,8 +39,6 @@ protected:
   void addResult(QWidget* result);
   /// Whether the form is filled in.
   void setReady(bool ready);
-  /// For a task that changes nothing, and is never concluded.
-  void setRepeatable();
   /// The task is over: only closing is left.
   void conclude();
 
@@ -60,7 +58,6 @@ private:
   QPushButton* close_;
   int neededHeight_ = 0;
   bool ready_ = false;
-  bool repeats_ = false;
   bool concluded_ = false;
 };
 

@@ -35,6 +35,17 @@ Line lineOf(const Difference& difference) {
   return line;
 }
 
+Line lineOf(const Intention& intention) {
+  constexpr Tone tones[]{Tone::Good, Tone::Warning, Tone::Bad};
+  return {tones[static_cast<size_t>(intention.outcome)],
+          VerdictView::tr("Intended"),
+          noNode,
+          intention.path,
+          sentence(intention.title + ": " + intention.promise + " (" +
+                   std::string(nameOf(intention.outcome)) + ")"),
+          intention.error};
+}
+
 /// For a RunRecord or a ModuleErrors.
 template <typename Errors>
 Line lineOfErrors(const Errors& errors, QString detail) {
@@ -54,13 +65,15 @@ Line lineOfErrors(const Errors& errors, QString detail) {
 }
 
 size_t lineCount(const Verification& found) {
-  return found.differences.size() + found.notRun.size() + found.notes.size() + found.runs.size() +
-         found.modules.size();
+  return found.differences.size() + found.intended.size() + found.notRun.size() +
+         found.notes.size() + found.runs.size() + found.modules.size();
 }
 
 Line lineAt(const Verification& found, size_t row) {
   if (row < found.differences.size()) return lineOf(found.differences[row]);
   row -= found.differences.size();
+  if (row < found.intended.size()) return lineOf(found.intended[row]);
+  row -= found.intended.size();
   if (row < found.notRun.size()) {
     const NotRun& part = found.notRun[row];
     return {Tone::Warning, VerdictView::tr("Not run"), part.module, part.path,
@@ -203,16 +216,8 @@ void VerdictView::choose(int row) {
   explain(row);
   const Line line = lineAt(*verification_, row);
   if (!line.path) return;
-  const Inventory& inventory = first_->inventory;
-  Item item = line.module == noNode ? Item() : Item{Item::Kind::Module, line.module, {}};
-  try {
-    const Item exact = Item::ofSlot(inventory, resolvePath(inventory.graph(), *line.path));
-    if (!item || exact.kind == Item::Kind::View) item = exact;
-  } catch (const RequestError&) {
-    // A field that only the second file has: its module is the nearest thing to show.
-    if (!item) return;
-  }
-  Q_EMIT itemChosen(item);
+  if (const Item item = itemAtPath(first_->inventory, *line.path, line.module))
+    Q_EMIT itemChosen(item);
 }
 
 }  // namespace wick::gui

@@ -302,6 +302,8 @@ void ModuleTree::fitColumns() {
     left -= width;
   };
   fit(TreeModel::Size, std::clamp(room / 5, 15 * unit, 30 * unit), INT_MIN);
+  fit(TreeModel::Difference, 17 * unit,
+      content() && content()->listing.query().diff ? INT_MIN : INT_MAX);
   fit(TreeModel::Change, 10 * unit, content() && content()->isEdited() ? 16 * unit : INT_MAX);
   fit(TreeModel::Shared, 9 * unit, 22 * unit);
   fit(TreeModel::KeptAlive, 9 * unit, 32 * unit);

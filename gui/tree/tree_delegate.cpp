@@ -4,6 +4,7 @@
 
 #include "gui/core/theme.h"
 #include "gui/tree/tree_model.h"
+#include "gui/views/common/heat.h"
 #include "gui/views/common/ink.h"
 
 namespace wick::gui {
@@ -113,6 +114,10 @@ void TreeDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
       break;
     case TreeModel::Shared:
       cell.paintShared();
+      break;
+    case TreeModel::Difference:
+      if (const auto magnitude = content.listing.magnitudeOf(row))
+        paintHeatBar(*painter, cell.rect, *magnitude, cell.ink);
       break;
     default:
       cell.paintNumber(cell.ink.muted);

@@ -3,6 +3,7 @@
 #include "gui/core/text.h"
 #include "gui/tree/tree_tips.h"
 #include "gui/views/common/descriptions.h"
+#include "gui/views/common/heat.h"
 
 namespace wick::gui {
 namespace {
@@ -53,6 +54,10 @@ QString TreeModel::text(RowIndex row, int column) const {
   const Row& entry = outline.rows()[row];
   if (column == Name) return toQt(outline.label(row));
   if (column == Shared) return toQt(nameOf(entry.sharing));
+  if (column == Difference) {
+    const std::optional<Magnitude> magnitude = content_->listing.magnitudeOf(row);
+    return magnitude ? heatText(*magnitude) : QString();
+  }
   if (entry.kind == Row::Kind::Link) return {};
   if (column == Viewed) return bytesText(entry.viewed);
   if (column == KeptAlive) return bytesText(entry.keptAlive);
@@ -78,7 +83,10 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
       if (column != Name) return text(row, column);
       return (text(row, column) + ' ' + toQt(outline.detail(row))).trimmed();
     case Qt::ToolTipRole:
-      return plainTip(describeCell(outline, row, column));
+      if (column != Difference) return plainTip(describeCell(outline, row, column));
+      if (const auto magnitude = content_->listing.magnitudeOf(row))
+        return plainTip(sentence(describeMagnitude(*magnitude)));
+      return {};
     case Qt::TextAlignmentRole:
       return alignmentOf(column);
     default:
@@ -90,8 +98,8 @@ QVariant TreeModel::headerData(int section, Qt::Orientation orientation, int rol
   if (orientation != Qt::Horizontal || section < 0 || section >= ColumnCount) return {};
   switch (role) {
     case Qt::DisplayRole:
-      return std::array{tr("Module or tensor"), tr("Size"),        tr("Change"),
-                        tr("Viewed"),           tr("Keeps alive"), tr("Shared")}[section];
+      return std::array{tr("Module or tensor"), tr("Size"),   tr("Change"),    tr("Viewed"),
+                        tr("Keeps alive"),      tr("Shared"), tr("Difference")}[section];
     case Qt::ToolTipRole:
       return plainTip(describeColumn(section));
     case Qt::TextAlignmentRole:

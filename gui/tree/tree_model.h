@@ -12,7 +12,7 @@ class TreeModel : public QAbstractItemModel {
 
 public:
   /// In the order of ListingQuery::Order.
-  enum Column : uint8_t { Name, Size, Change, Viewed, KeptAlive, Shared, ColumnCount };
+  enum Column : uint8_t { Name, Size, Change, Viewed, KeptAlive, Shared, Difference, ColumnCount };
   /// What follows the name: settings, a shape, a count or the target of a link.
   static constexpr int detailRole = Qt::UserRole;
 

@@ -8,6 +8,7 @@
 #include <QLineEdit>
 #include <QTimer>
 
+#include <QToolButton>
 #include "engine/base/text.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
@@ -65,6 +66,8 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
     : QWidget(parent),
       filter_(new QLineEdit),
       onlyShared_(new QCheckBox(tr("Only shared"))),
+      selectMatches_(new QToolButton),
+      selection_(selection),
       pause_(new QTimer(this)),
       tree_(new ModuleTree(selection)),
       hint_(mutedLabel(tr("Hint"), 16)),
@@ -78,6 +81,9 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   filter_->setClearButtonEnabled(true);
   filter_->installEventFilter(this);
   onlyShared_->setToolTip(tr("Show only tensors that share a storage, and modules used twice"));
+  selectMatches_->setText(tr("Select matches"));
+  selectMatches_->setToolTip(tr("Select the rows that match, so that an edit acts on them alone"));
+  selectMatches_->hide();
   hint_->setAlignment(Qt::AlignCenter);
   hint_->setAttribute(Qt::WA_TransparentForMouseEvents);
   footer_->setWordWrap(false);
@@ -89,6 +95,7 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   controls->setContentsMargins(6, 3, 8, 3);
   controls->setSpacing(10);
   controls->addWidget(filter_);
+  controls->addWidget(selectMatches_);
   controls->addWidget(onlyShared_);
   auto* body = new QGridLayout;
   body->addWidget(new LinkGutter(tree_), 0, 0);
@@ -102,6 +109,7 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   layout->addWidget(footer_);
 
   connect(filter_, &QLineEdit::textChanged, pause_, qOverload<>(&QTimer::start));
+  connect(selectMatches_, &QToolButton::clicked, this, &TreePane::selectMatches);
   connect(pause_, &QTimer::timeout, this, &TreePane::refresh);
   connect(onlyShared_, &QCheckBox::toggled, this, &TreePane::refresh);
   connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &TreePane::refresh);
@@ -122,9 +130,14 @@ void TreePane::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& origin
     tree_->setContent(nullptr, true);
     if (current) hint_->setText(tr("Working…"));
   }
+  if (current != current_) diff_.reset();
   current_ = current;
   original_ = original;
   refresh();
+}
+
+void TreePane::setDiff(DiffPtr diff) {
+  if (std::exchange(diff_, std::move(diff)) != diff_) refresh();
 }
 
 ListingQuery TreePane::query() const {
@@ -132,7 +145,8 @@ ListingQuery TreePane::query() const {
   return {.filter = filter_->text().trimmed().replace(u'×', 'x').toStdString(),
           .onlyShared = onlyShared_->isChecked(),
           .order = static_cast<ListingQuery::Order>(header.sortIndicatorSection()),
-          .descending = header.sortIndicatorOrder() == Qt::DescendingOrder};
+          .descending = header.sortIndicatorOrder() == Qt::DescendingOrder,
+          .diff = diff_};
 }
 
 void TreePane::refresh() {
@@ -147,6 +161,7 @@ void TreePane::refresh() {
       [this](TreeContentPtr content) {
         tree_->setContent(std::move(content), std::exchange(isNewFile_, false));
         if (awaitsMatch_) goToFirstMatch();
+        if (awaitsMatches_) selectMatches();
       });
 }
 
@@ -155,6 +170,7 @@ void TreePane::showFigures() {
   hint_->setText(content ? hintText(content->listing) : QString());
   footer_->setText(content ? footerText(*content, tree_->selectedLines()) : QString());
   footer_->setVisible(!footer_->text().isEmpty());
+  selectMatches_->setVisible(content && content->listing.matches() > 0);
 }
 
 void TreePane::showProgress(const QString& stage, double fraction) {
@@ -166,6 +182,18 @@ void TreePane::showProgress(const QString& stage, double fraction) {
 void TreePane::focusFilter() {
   filter_->setFocus(Qt::ShortcutFocusReason);
   filter_->selectAll();
+}
+
+void TreePane::selectMatches() {
+  if (pause_->isActive()) refresh();
+  awaitsMatches_ = job_.isRunning();
+  if (awaitsMatches_ || !tree_->content()) return;
+  std::vector<Item> items;
+  for (const LineIndex line : tree_->content()->listing.matchingLines()) {
+    if (const Item item = tree_->content()->itemAt(line)) items.push_back(item);
+  }
+  selection_->select(std::move(items));
+  tree_->setFocus(Qt::OtherFocusReason);
 }
 
 void TreePane::goToFirstMatch() {
@@ -201,7 +229,7 @@ QByteArray TreePane::saveState() const {
 void TreePane::restoreState(const QByteArray& state) {
   const int column = state.left(1).toInt();
   // A file that has just been opened has no changes to sort by.
-  const bool isUsable = column < TreeModel::ColumnCount && column != TreeModel::Change;
+  const bool isUsable = column < TreeModel::Difference && column != TreeModel::Change;
   tree_->header()->setSortIndicator(
       isUsable ? column : TreeModel::Name,
       isUsable && state.endsWith('-') ? Qt::DescendingOrder : Qt::AscendingOrder);

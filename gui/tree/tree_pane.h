@@ -11,6 +11,7 @@ class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QTimer;
+class QToolButton;
 
 namespace wick {
 struct ListingQuery;
@@ -32,7 +33,12 @@ public:
   /// are kept for as long as `original` stays the same.
   void setSnapshot(const SnapshotPtr& current, const SnapshotPtr& original);
 
+  /// From the current snapshot to another file, or null. Another snapshot ends it.
+  void setDiff(DiffPtr diff);
+
   void focusFilter();
+  /// Selects the rows that match the filter, and not their ancestors.
+  void selectMatches();
 
   /// The sort order, for a remembered layout. An empty state restores the order of the file.
   QByteArray saveState() const;
@@ -54,6 +60,8 @@ private:
 
   QLineEdit* filter_;
   QCheckBox* onlyShared_;
+  QToolButton* selectMatches_;
+  Selection* selection_;
   /// Runs while the user types.
   QTimer* pause_;
   ModuleTree* tree_;
@@ -62,9 +70,12 @@ private:
 
   SnapshotPtr current_;
   SnapshotPtr original_;
+  DiffPtr diff_;
   bool isNewFile_ = true;
   /// The user has asked for the first match before the filter has been applied.
   bool awaitsMatch_ = false;
+  /// Likewise for all matches.
+  bool awaitsMatches_ = false;
   Job job_;
   QElapsedTimer jobClock_;
 };

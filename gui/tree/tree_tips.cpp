@@ -64,7 +64,10 @@ QString describeColumn(int column) {
                   "linked: one module in several places\n"
                   "flat: a slice of flattened parameters\n"
                   "clones: shared with time-step clones\n"
-                  "shared: another tensor views the same storage")}[column];
+                  "shared: another tensor views the same storage"),
+      QObject::tr(
+          "How far the values have moved in the other file: the norm of the change\n"
+          "over that of the old values. Bars are logarithmic, from 0.001% to 100%.")}[column];
 }
 
 QString describeBond(const Outline& outline, BondIndex index, RowIndex from) {

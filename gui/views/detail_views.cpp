@@ -5,6 +5,7 @@
 #include <QTabBar>
 #include <QToolButton>
 
+#include "gui/views/compare/compare_view.h"
 #include "gui/views/fields/fields_view.h"
 #include "gui/views/graph/graph_view.h"
 #include "gui/views/sharing/sharing_view.h"
@@ -22,11 +23,16 @@ DetailViews::DetailViews(Selection* selection, QWidget* parent) : QTabWidget(par
     setTabToolTip(addTab(view, title), tip);
     connect(view, &DetailView::tensorRequested, this, [this] { showPage(Page::Tensor); });
   };
-  add(new TreemapView(selection), tr("Treemap"), tr("Where the bytes go"));
+  auto* treemap = new TreemapView(selection);
+  auto* fields = new FieldsView(selection);
+  add(treemap, tr("Treemap"), tr("Where the bytes go"));
   add(new SharingView(selection), tr("Sharing"), tr("Which tensors view which storage"));
   add(new GraphView(selection), tr("Graph"), tr("How data flows through the model"));
   add(new TensorView(selection), tr("Tensor"), tr("The values of the selected tensor"));
-  add(new FieldsView(selection), tr("Fields"), tr("Everything that the file holds"));
+  add(fields, tr("Fields"), tr("Everything that the file holds"));
+  add(new CompareView(selection), tr("Compare"), tr("What has changed from this file to another"));
+  connect(fields, &FieldsView::editRequested, this, &DetailViews::editRequested);
+  connect(&compareView(), &CompareView::diffChanged, treemap, &TreemapView::setDiff);
 
   auto* button = new QToolButton;
   button->setText(tr("Save picture…"));
@@ -43,6 +49,10 @@ void DetailViews::setSnapshot(const SnapshotPtr& snapshot) {
 
 DetailView& DetailViews::view(Page page) const {
   return *static_cast<DetailView*>(widget(static_cast<int>(page)));
+}
+
+CompareView& DetailViews::compareView() const {
+  return static_cast<CompareView&>(view(Page::Compare));
 }
 
 void DetailViews::showPlan() {

@@ -6,15 +6,16 @@
 
 namespace wick::gui {
 
+class CompareView;
 class DetailView;
 class Selection;
 
-/// The five views beside the tree, as tabs. Only the visible one computes.
+/// The views beside the tree, as tabs. Only the visible one computes.
 class DetailViews : public QTabWidget {
   Q_OBJECT
 
 public:
-  enum class Page : uint8_t { Treemap, Sharing, Graph, Tensor, Fields };
+  enum class Page : uint8_t { Treemap, Sharing, Graph, Tensor, Fields, Compare };
 
   explicit DetailViews(Selection* selection, QWidget* parent = nullptr);
 
@@ -25,6 +26,8 @@ public:
   void showPage(Page page) { setCurrentIndex(static_cast<int>(page)); }
   DetailView& view(Page page) const;
 
+  CompareView& compareView() const;
+
   /// Shows the graph with the plan of which buffers may be shared.
   void showPlan();
 
@@ -34,6 +37,7 @@ public:
   void savePicture(const QString& path);
 
 Q_SIGNALS:
+  void editRequested(const Edit& edit);
   void pictureSaved(const QString& path);
   /// `message` is plain text, and has been shown to the user.
   void pictureFailed(const QString& message);

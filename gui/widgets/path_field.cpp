@@ -49,7 +49,10 @@ PathField::PathField(const QString& accessibleName, QFileDialog::AcceptMode mode
             const QString start = path().isEmpty() || path().startsWith(':') ? folder_ : path();
             connect(openFileDialog(this, accessibleName, mode, filters, start,
                                    QFileDialog::DontConfirmOverwrite),
-                    &QFileDialog::fileSelected, this, &PathField::setPath);
+                    &QFileDialog::fileSelected, this, [this](const QString& path) {
+                      setPath(path);
+                      Q_EMIT chosen();
+                    });
           });
 }
 

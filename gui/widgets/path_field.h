@@ -33,6 +33,8 @@ public:
 Q_SIGNALS:
   void changed();
   void returnPressed();
+  /// In the file dialog.
+  void chosen();
 
 private:
   QLineEdit* edit_;

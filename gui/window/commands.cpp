@@ -108,6 +108,8 @@ void Commands::addEditMenu(QMenu& menu) {
 
 void Commands::addViewMenu(QMenu& menu) {
   addForPage(menu, tr("&Filter the tree"), "Ctrl+F", [](auto& page) { page.tree().focusFilter(); });
+  addForPage(menu, tr("Select mat&ches"), "Ctrl+Shift+M",
+             [](auto& page) { page.tree().selectMatches(); });
   menu.addSeparator();
   using View = DetailViews::Page;
   const auto addView = [&](const QString& title, const char* shortcut, View view) {

@@ -8,14 +8,15 @@
 
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
-#include "gui/dialogs/compare_dialog.h"
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/save_dialog.h"
+#include "gui/dialogs/target_field.h"
 #include "gui/panels/findings_panel.h"
 #include "gui/panels/history_panel.h"
 #include "gui/panels/verification_panel.h"
 #include "gui/summary/summary_bar.h"
 #include "gui/tree/tree_pane.h"
+#include "gui/views/compare/compare_view.h"
 #include "gui/widgets/notice.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/progress_strip.h"
@@ -53,6 +54,11 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
   connect(summary_, &SummaryBar::editsRequested, &document_, &Document::apply);
   connect(tree_, &TreePane::tensorRequested, this,
           [this] { views_->showPage(DetailViews::Page::Tensor); });
+  views_->compareView().setContext(folderFor(document_),
+                                   [this] { return verification_->choice(); });
+  connect(&views_->compareView(), &CompareView::diffChanged, tree_, &TreePane::setDiff);
+  connect(views_, &DetailViews::editRequested, this,
+          [this](const Edit& edit) { document_.apply({edit}); });
   connect(views_, &DetailViews::pictureSaved, this,
           [this](const QString& saved) { tell(tr("Saved %1.").arg(fileNameText(saved))); });
   connect(findings_, &FindingsPanel::saveRequested, this,
@@ -217,8 +223,8 @@ void DocumentPage::exportFile(bool selectedOnly) {
 }
 
 void DocumentPage::compare(const QString& suggestedFile) {
-  document_.whenSettled(
-      this, [this, suggestedFile] { (new CompareDialog(document_, suggestedFile, this))->show(); });
+  views_->showPage(DetailViews::Page::Compare);
+  views_->compareView().begin(suggestedFile);
 }
 
 void DocumentPage::verify() {

@@ -35,6 +35,7 @@ public:
   /// it saved the file.
   void save(std::function<void()> afterwards = {}, const QString& format = {});
   void exportFile(bool selectedOnly = false);
+
   void compare(const QString& suggestedFile);
   void verify();
   void reload();

@@ -57,6 +57,10 @@ void EditActions::enableShortcuts() {
 void EditActions::addTo(QMenu& menu) {
   addGroup(menu, EditGroup::Trim);
   addGroup(menu, EditGroup::Training);
+  QMenu& model = *menu.addMenu(tr("Change the mode&l"));
+  addGroup(model, EditGroup::Mode);
+  model.addSeparator();
+  addGroup(model, EditGroup::Inference);
   addConversionsTo(*menu.addMenu(lineIcon("convert"), tr("Con&vert")));
   addGroup(*menu.addMenu(tr("S&hare")), EditGroup::Sharing);
 }

@@ -55,17 +55,22 @@ QString npyNameFor(const std::string& path) {
 
 SelectionActions::SelectionActions(QObject* parent)
     : QObject(parent),
-      drop_(new QAction(this)),
-      extract_(new QAction(this)),
       copy_(new QAction(tr("&Copy path"), this)),
       npy_(new QAction(tr("Save as .&npy…"), this)) {
-  drop_->setShortcut(Qt::Key_Delete);
-  drop_->setAutoRepeat(false);
-  extract_->setShortcut(QKeySequence("Ctrl+Shift+X"));
+  const auto add = [this](EditKind kind, const QString& title, const char* keys,
+                          const QString& meaning) {
+    QAction* action = edits_.emplace_back(PathEdit{kind, title, meaning, new QAction(this)}).action;
+    action->setShortcut(QKeySequence(keys));
+    action->setAutoRepeat(false);
+    connect(action, &QAction::triggered, this, [this, kind] { apply(kind); });
+  };
+  add(EditKind::CutAfter, tr("Cu&t after"), "Ctrl+Alt+X", tr("End the model at this module."));
+  add(EditKind::Remove, tr("R&emove module"), "Shift+Del",
+      tr("Take the module out, and join its neighbours."));
+  add(EditKind::Drop, tr("&Drop"), "Del", tr("Remove the selection from the file."));
+  add(EditKind::Extract, tr("E&xtract"), "Ctrl+Shift+X", tr("Make the selection the whole file."));
   copy_->setShortcut(QKeySequence("Ctrl+Shift+C"));
   npy_->setShortcut(QKeySequence("Ctrl+Shift+Y"));
-  connect(drop_, &QAction::triggered, this, [this] { apply(EditKind::Drop); });
-  connect(extract_, &QAction::triggered, this, [this] { apply(EditKind::Extract); });
   connect(copy_, &QAction::triggered, this, &SelectionActions::copyPaths);
   connect(npy_, &QAction::triggered, this, &SelectionActions::askForNpy);
   connect(&forecaster_, &Forecaster::progressed, this, &SelectionActions::relabel);
@@ -88,17 +93,15 @@ void SelectionActions::setPage(DocumentPage* page) {
 }
 
 void SelectionActions::addTo(QMenu& menu) {
-  menu.addActions({drop_, extract_});
+  for (const PathEdit& edit : edits_) menu.addAction(edit.action);
   menu.addSeparator();
   menu.addActions({copy_, npy_});
   connect(&menu, &QMenu::aboutToShow, this, [this] {
-    if (!drop_->isEnabled()) return;
-    const std::vector<std::string> paths = selectedPaths(page_->document());
-    dropping_ = editsAt(EditKind::Drop, paths);
-    forecaster_.request(dropping_);
-    if (!extract_->isEnabled()) return;
-    extracting_ = editsAt(EditKind::Extract, paths);
-    forecaster_.request(extracting_);
+    for (PathEdit& edit : edits_) {
+      if (!edit.action->isEnabled()) continue;
+      edit.forecast = editsAt(edit.kind, selectedPaths(page_->document()));
+      forecaster_.request(edit.forecast);
+    }
   });
 }
 
@@ -109,26 +112,35 @@ void SelectionActions::follow() {
   const bool isOne = slot && document->selection().items().size() == 1;
   const bool isAll =
       slot && slot->holder == noNode && document->inventory().graph().roots.size() == 1;
-  drop_->setEnabled(slot && !isAll);
-  extract_->setEnabled(isOne && !isAll && valueAt(document->inventory().graph(), *slot).isNode());
+  const bool isPython = document && document->inventory().graph().isPython();
+  const bool areLayers =
+      slot && std::ranges::all_of(document->selection().items(), [&](const Item& item) {
+        const ModuleIndex module =
+            item.kind == Item::Kind::Module ? moduleOf(document->inventory(), item) : noModule;
+        return module != noModule && document->inventory().modules()[module].parent != noModule;
+      });
+  for (PathEdit& edit : edits_) {
+    const bool restructures = edit.kind == EditKind::CutAfter || edit.kind == EditKind::Remove;
+    const bool takesMany = edit.kind == EditKind::Drop || edit.kind == EditKind::Remove;
+    edit.action->setVisible(!restructures || !isPython);
+    edit.action->setEnabled(
+        slot && !isAll && (areLayers || !restructures) &&
+        (takesMany || (isOne && valueAt(document->inventory().graph(), *slot).isNode())));
+    edit.forecast.clear();
+  }
   copy_->setEnabled(slot && !isAll);
   npy_->setEnabled(isOne && selectedArray(*document) != noNode);
 
   document ? forecaster_.reset(document->current()) : forecaster_.reset({});
-  dropping_.clear();
-  extracting_.clear();
   relabel();
 }
 
 void SelectionActions::relabel() {
-  const auto label = [this](QAction* action, const Edits& edits, const QString& title,
-                            const QString& meaning) {
-    const EditForecast forecast = forecaster_.find(edits);
-    action->setText(withForecast(title, forecast));
-    action->setToolTip(plainTip((meaning + '\n' + forecast.detail).trimmed()));
-  };
-  label(drop_, dropping_, tr("&Drop"), tr("Remove the selection from the file."));
-  label(extract_, extracting_, tr("E&xtract"), tr("Make the selection the whole file."));
+  for (const PathEdit& edit : edits_) {
+    const EditForecast forecast = forecaster_.find(edit.forecast);
+    edit.action->setText(withForecast(edit.title, forecast));
+    edit.action->setToolTip(plainTip((edit.meaning + '\n' + forecast.detail).trimmed()));
+  }
 }
 
 void SelectionActions::apply(EditKind kind) {
@@ -183,7 +195,7 @@ void SelectionActions::showContextMenu(const QPoint& position) {
   }
   addTo(*menu);
   if (kind == Item::Kind::Module) {
-    connect(menu->addAction(lineIcon("export"), tr("&Export module…")), &QAction::triggered, page_,
+    connect(menu->addAction(lineIcon("export"), tr("Exp&ort module…")), &QAction::triggered, page_,
             [page = page_.data()] { page->exportFile(true); });
   }
   menu->addSeparator();

@@ -9,7 +9,8 @@ namespace wick::gui {
 
 class DocumentPage;
 
-/// What can be done to the selection: drop it, extract it, copy its path or save it as .npy.
+/// What can be done to the selection: drop, extract or remove it, cut after it, copy its path or
+/// save it as .npy.
 class SelectionActions : public QObject {
   Q_OBJECT
 
@@ -21,6 +22,15 @@ public:
   void addTo(QMenu& menu);
 
 private:
+  struct PathEdit {
+    EditKind kind = EditKind::Drop;
+    QString title;
+    QString meaning;
+    QAction* action = nullptr;
+    /// What its forecast is about. Empty until a menu has opened on this selection.
+    Edits forecast;
+  };
+
   /// With these actions, the edits on the selected subtrees, and ways to the other views.
   void showContextMenu(const QPoint& position);
   void addJumpsTo(QMenu& menu);
@@ -31,14 +41,10 @@ private:
   void askForNpy();
 
   QPointer<DocumentPage> page_;
-  QAction* drop_;
-  QAction* extract_;
+  std::vector<PathEdit> edits_;
   QAction* copy_;
   QAction* npy_;
   Forecaster forecaster_;
-  /// What the forecasts are about. Empty until a menu has opened on this selection.
-  Edits dropping_;
-  Edits extracting_;
 };
 
 }  // namespace wick::gui

@@ -42,6 +42,10 @@ uint64_t Checkpoint::predictBytes(const Progress& progress) const {
 EditedCheckpoint Checkpoint::edit(const std::vector<Edit>& edits, const Progress& progress) const {
   EditResult result = applyEdits(inventory(), edits, progress);
   Checkpoint next = *this;
+  for (Intent& intent : result.intents) {
+    intent.position += edits_.size();
+    next.intents_.push_back(std::move(intent));
+  }
   next.edits_.insert(next.edits_.end(), edits.begin(), edits.end());
   if (result.changed)
     next.edited_ = std::make_shared<const Inventory>(std::move(result.graph), progress);
@@ -60,6 +64,7 @@ std::vector<Finding> Checkpoint::check(CheckOptions options, const Progress& pro
 
 Verification Checkpoint::verify(VerifyOptions options, const Progress& progress) const {
   options.edits = edits_;
+  options.intents = intents_;
   return verifyEdited(original(), inventory(), options, progress);
 }
 
@@ -78,6 +83,7 @@ SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const
   }
   options.format = format_;
   options.verify.edits = edits_;
+  options.verify.intents = intents_;
   return saveVerified(original(), graph(), options, progress);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
 #include "engine/findings/findings.h"
+#include "engine/verify/diff/diff.h"
 #include "io/checkpoint/formats.h"
 #include "io/checkpoint/save.h"
 #include "io/export/request.h"
@@ -51,6 +52,11 @@ public:
   Verification compareWith(const Checkpoint& after, const VerifyOptions& options,
                            const Progress& progress = {}) const;
 
+  /// What has changed from this to another file.
+  Diff diffWith(const Checkpoint& after, const Progress& progress = {}) const {
+    return diffFiles(inventory(), after.inventory(), progress);
+  }
+
   /// In `format()`, whatever the options say. See saveVerified.
   SaveResult save(SaveOptions options, const Progress& progress = {}) const;
 
@@ -73,6 +79,7 @@ private:
   std::shared_ptr<const Inventory> edited_;
   /// Those that led to it.
   std::vector<Edit> edits_;
+  std::vector<Intent> intents_;
   FormatPtr format_;
 };
 

@@ -12,6 +12,7 @@
 #include "engine/model/accounting.h"
 #include "engine/plan/plan.h"
 #include "engine/run/run_model.h"
+#include "engine/verify/diff/diff.h"
 #include "engine/verify/verify.h"
 #include "io/checkpoint/export.h"
 #include "io/npy/npy.h"
@@ -47,29 +48,39 @@ void inspect(const Inventory& inventory) {
 
 /// Cleaning, and one further edit that `choice` picks.
 std::vector<Edit> editsFor(size_t choice) {
-  const std::array<Edit, 14> further{{{EditKind::Compact},
-                                      {EditKind::Compact},
-                                      {EditKind::DropFunctions},
-                                      {EditKind::UnwrapParallel},
-                                      {EditKind::Cpu},
-                                      {.kind = EditKind::Backend, .backend = LayerBackend::Cudnn},
-                                      {.kind = EditKind::Type, .type = {Scalar::Half}},
-                                      {EditKind::StripGradients},
-                                      {EditKind::RestoreGradients},
-                                      {EditKind::TieDuplicates},
-                                      {EditKind::TieGradients},
-                                      {EditKind::ShareBetweenClones},
-                                      {EditKind::ShareForInference},
-                                      {EditKind::Extract, "modules[1]"}}};
+  const std::array<Edit, 20> further{
+      {{EditKind::Compact},
+       {EditKind::Compact},
+       {EditKind::DropFunctions},
+       {EditKind::UnwrapParallel},
+       {EditKind::Cpu},
+       {.kind = EditKind::Backend, .backend = LayerBackend::Cudnn},
+       {.kind = EditKind::Type, .type = {Scalar::Half}},
+       {EditKind::StripGradients},
+       {EditKind::RestoreGradients},
+       {EditKind::TieDuplicates},
+       {EditKind::TieGradients},
+       {EditKind::ShareBetweenClones},
+       {EditKind::ShareForInference},
+       {EditKind::Extract, "modules[1]"},
+       {EditKind::Evaluate},
+       {EditKind::RemoveDropout},
+       {EditKind::FoldBatchNorm},
+       {EditKind::CutAfter, "modules[2]"},
+       {EditKind::Remove, "modules[2]"},
+       {.kind = EditKind::Set, .path = "modules[1].train", .value = "false"}}};
   return inCanonicalOrder(
       {{EditKind::ClearState}, further[choice % further.size()], {EditKind::Compact}});
 }
 
 void editAndVerify(const Inventory& inventory, size_t choice) {
-  const Inventory edited(applyEdits(inventory, editsFor(choice)).graph);
+  const EditResult result = applyEdits(inventory, editsFor(choice));
+  const Inventory edited(result.graph);
   checkReadsBack(edited.graph(), T7Format::Binary);
   describeReport(reportEdits(inventory, edited));
-  verifyEdited(inventory, edited, {.run = {.device = "cpu"}}, impatient());
+  verifyEdited(inventory, edited, {.run = {.device = "cpu"}, .intents = result.intents},
+               impatient());
+  diffFiles(inventory, edited);
 }
 
 void exportSource(const Inventory& inventory) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/edits/table.h"
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
 #include "io/t7/t7.h"
@@ -100,7 +101,7 @@ Edited::Edited(const Graph& original, const std::vector<Edit>& edits) {
   if (changed != (after != before)) throw Error("the result misstates whether it has changed");
   readT7FromMemory(after);
   const bool movesPaths = std::ranges::any_of(edits, [](const Edit& edit) {
-    return edit.kind == EditKind::Drop || edit.kind == EditKind::Extract;
+    return rowOf(edit).group == EditGroup::OnPath && edit.kind != EditKind::Set;
   });
   if (!movesPaths && writeT7ToMemory(applyEdits(graph, edits).graph) != after) {
     throw Error("the edits changed the file when they ran again");

@@ -32,7 +32,8 @@ constexpr ClassEntry entries[] = {
     {.id = "onmt.VariationalDropout",
      .state = "noiseInit sharedNoise",
      .reads = Nothing,
-     .settings = "{p}"},
+     .settings = "{p}",
+     .traits = {DropsValues}},
 
     {.id = "onmt.Sequencer",
      .base = "nn.Container",

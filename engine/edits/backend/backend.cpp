@@ -53,9 +53,8 @@ Refusal convert(BackendPass& pass, const Module& module, std::string_view twin) 
 bool isOrWillBeCuda(const Editor& editor) {
   const auto& packages = editor.inventory().packages();
   return std::find(packages.begin(), packages.end(), "cutorch") != packages.end() ||
-         std::any_of(editor.edits().begin(), editor.edits().end(), [](const Edit& edit) {
-           return edit.kind == EditKind::Type && edit.type.residence == Residence::Cuda;
-         });
+         std::any_of(editor.edits().begin(), editor.edits().end(),
+                     [](const Edit& edit) { return edit.type.residence == Residence::Cuda; });
 }
 
 }  // namespace

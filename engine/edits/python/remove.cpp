@@ -38,7 +38,7 @@ void removeEntry(Editor& editor, Slot slot) {
 }  // namespace
 
 void drop(Editor& editor, const Edit& edit) {
-  const Target target = editor.target();
+  const Aim target = editor.target();
   if (std::ranges::count(editor.dropped(), target.slot) > 0) return;
   const std::string path = displayPath(*edit.path);
   if (target.slot.holder == noNode)
@@ -73,7 +73,7 @@ void extract(Editor& editor, const Edit& edit) {
     editor.note(fmt::format("Extracted {} ({}).", displayPath(*edit.path),
                             describeValue(editor.graph(), root)));
   }
-  editor.begin(std::nullopt);
+  editor.begin({}, 0);
   compact(editor, edit);
 }
 

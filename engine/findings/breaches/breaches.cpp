@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
 #include "engine/base/text.h"
 #include "engine/findings/checkup.h"
 
@@ -61,6 +62,22 @@ std::vector<Breach> findBreaches(const Inventory& inventory, const Progress& pro
       breach.mayBeMeant = true;
   }
   return breaches;
+}
+
+std::vector<Breach> findNewBreaches(const Inventory& before, const Inventory& after,
+                                    const Progress& progress) {
+  std::vector<Breach> found = findBreaches(after, progress);
+  if (found.empty()) return found;
+  // A mix of types is one fault, whichever modules show it.
+  const auto keyOf = [](const Inventory& inventory, const Breach& breach) {
+    const bool isMix = breach.kind == Breach::Kind::MixedTypes;
+    return std::tuple(breach.kind, isMix ? noNode : inventory.modules()[breach.module].node,
+                      isMix ? "" : breach.field);
+  };
+  std::set<std::tuple<Breach::Kind, NodeId, std::string_view>> old;
+  for (const Breach& breach : findBreaches(before, progress)) old.insert(keyOf(before, breach));
+  std::erase_if(found, [&](const Breach& breach) { return old.contains(keyOf(after, breach)); });
+  return found;
 }
 
 void checkBreaches(Checkup& checkup) {

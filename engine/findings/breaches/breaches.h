@@ -38,6 +38,10 @@ struct Breach {
 /// constants.
 std::vector<Breach> findBreaches(const Inventory& inventory, const Progress& progress = {});
 
+/// Those of `after` that the same modules do not have in `before`, which edits have made it from.
+std::vector<Breach> findNewBreaches(const Inventory& before, const Inventory& after,
+                                    const Progress& progress = {});
+
 /// Only those of layout: StridedInput, StridedGradient and TableInput.
 std::vector<Breach> findLayoutBreaches(const Inventory& inventory);
 

@@ -45,7 +45,7 @@ uint64_t countUnsafeSharing(const Inventory& inventory, const Progress& progress
 
 bool wasCastInPart(const Comparison& c) {
   return c.isEdit && std::ranges::any_of(c.options.edits, [](const Edit& edit) {
-           return (edit.kind == EditKind::Type || edit.kind == EditKind::Cpu) && edit.path;
+           return edit.casts() && edit.path;
          });
 }
 

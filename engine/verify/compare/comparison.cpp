@@ -42,6 +42,13 @@ void Comparison::differ(Difference::Kind kind, const View& view, const std::stri
   result.differences.back().error = error;
 }
 
+void Comparison::contrast(std::string_view was, std::string_view is, std::string field) {
+  Difference& last = result.differences.back();
+  last.was = printable(was);
+  last.is = printable(is);
+  last.field = std::move(field);
+}
+
 void Comparison::skip(ModuleIndex module, const std::string& reason) {
   const NodeId node = module == noModule ? noNode : before.modules()[module].node;
   result.notRun.push_back({node, node == noNode ? "" : before.pathOf(node), printable(reason)});

@@ -36,6 +36,9 @@ struct Comparison {
   /// See verifyEdited.
   std::span<const NodeId> origins;
 
+  /// The caller reads the elements of the matches itself.
+  bool skipsElements = false;
+
   std::vector<ModulePair> pairs;
   /// The pairs that are not inside others.
   std::vector<size_t> roots;
@@ -72,11 +75,22 @@ struct Comparison {
               double error = 0);
   void differ(Difference::Kind kind, ModuleIndex module, std::string path,
               const std::string& message);
+  /// Adds both sides to the last difference.
+  void contrast(std::string_view was, std::string_view is, std::string field = {});
   void skip(ModuleIndex module, const std::string& reason);
 };
 
+/// Of a change to the elements of a view.
+inline Difference::Kind kindOfChangeIn(const View& view) {
+  using enum Difference::Kind;
+  return view.role == Role::Parameter ? Parameter : view.role == Role::State ? State : Data;
+}
+
 /// For values of different graphs that are not nodes. Every NaN equals every other.
 bool isSameScalar(Value a, Value b);
+
+/// Pairs the models of two separate Torch7 files, and walks through all that the files hold.
+void walkFiles(Comparison& comparison);
 
 // The steps after the walk, in their order.
 

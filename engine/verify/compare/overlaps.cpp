@@ -142,6 +142,7 @@ void report(Comparison& c, const Overlaps& overlaps, const std::vector<bool>& un
           Difference::Kind::Tie, view,
           fmt::format("the tie to {} is lost, so {} would let the two drift apart", pathOf(leader),
                       view.role == Role::Other ? "a change to one" : "training"));
+      c.contrast("tied to " + pathOf(leader), "not tied");
     } else if (overlaps.isNew(at)) {
       const bool areGradients = view.role == Role::Gradient &&
                                 c.before.views()[overlaps.ours[newLeader]].role == Role::Gradient;
@@ -155,6 +156,7 @@ void report(Comparison& c, const Overlaps& overlaps, const std::vector<bool>& un
       } else {
         c.differ(Difference::Kind::Tie, view,
                  fmt::format("only the second file ties this to {}", pathOf(newLeader)));
+        c.contrast("not tied", "tied to " + pathOf(newLeader));
       }
     } else if (leader != at && !mayTie &&
                !lieAlike(layoutOf(c.before, overlaps.ours[at]),

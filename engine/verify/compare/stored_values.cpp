@@ -32,16 +32,11 @@ public:
     return total;
   }
 
-  /// Drops the dimensions that only repeat values on both sides, so that an expanded tensor costs
-  /// no more than its storage.
-  void dropRepeats(Sequence& other) {
+  void straighten(Sequence& other) {
     Tensor& a = views_[0];
     Tensor& b = other.views_[0];
-    if (views_.size() == 1 && other.views_.size() == 1 && a.size == b.size && !a.isEmpty()) {
-      for (size_t d = 0; d < a.size.size(); ++d) {
-        if (a.stride[d] == 0 && b.stride[d] == 0) a.size[d] = b.size[d] = 1;
-      }
-    }
+    if (views_.size() == 1 && other.views_.size() == 1 && a.size == b.size && !a.isEmpty())
+      wick::straighten(a, b);
     for (const Tensor& view : views_) checkExpansion(view);
     for (const Tensor& view : other.views_) checkExpansion(view);
   }
@@ -152,7 +147,7 @@ private:
     }
     Sequence ours(c_.before, match.before);
     Sequence theirs(c_.after, match.after);
-    ours.dropRepeats(theirs);
+    ours.straighten(theirs);
     const bool integers = !isFloating(ours.scalar()) && !isFloating(theirs.scalar());
     if (haveSameBits(ours, theirs,
                      ours.scalar() == theirs.scalar() ? ours.scalar()
@@ -188,8 +183,7 @@ private:
     std::vector<Scalar> casts{std::min(a, b)};
     for (const Scalar narrower : {Scalar::Float, Scalar::Half}) {
       const auto castsSo = [&](const Edit& edit) {
-        return (edit.kind == EditKind::Type || edit.kind == EditKind::Cpu) &&
-               edit.type.scalar == narrower;
+        return edit.casts() && edit.type.scalar == narrower;
       };
       if (c_.isEdit && narrower < casts[0] && std::ranges::any_of(c_.options.edits, castsSo))
         casts.push_back(narrower);
@@ -197,9 +191,13 @@ private:
     return casts;
   }
 
+  void grow(int64_t count) {
+    const size_t size = std::max<size_t>(left_.size(), std::min(count, blockElements));
+    for (std::vector<double>* block : {&left_, &right_, &packed_, &rounded_}) block->resize(size);
+  }
+
   bool haveSameBits(const Sequence& ours, const Sequence& theirs, Scalar as) {
-    left_.resize(blockElements);
-    right_.resize(blockElements);
+    grow(ours.count());
     for (int64_t first = 0, total = ours.count(); first < total; first += blockElements) {
       c_.progress.throwIfCancelled();
       const int64_t count = std::min(blockElements, total - first);
@@ -212,21 +210,19 @@ private:
 
   Misfit measure(const Sequence& ours, const Sequence& theirs, Scalar cast) {
     Misfit misfit;
-    std::vector<double> packed(blockElements);
-    std::vector<double> rounded(blockElements);
     for (int64_t first = 0, total = ours.count(); first < total; first += blockElements) {
       c_.progress.throwIfCancelled();
       const int64_t count = std::min(blockElements, total - first);
       ours.read(first, count, Scalar::Double, left_.data());
       theirs.read(first, count, Scalar::Double, right_.data());
-      convertElements(Scalar::Double, left_.data(), cast, packed.data(), count);
-      convertElements(cast, packed.data(), Scalar::Double, rounded.data(), count);
+      convertElements(Scalar::Double, left_.data(), cast, packed_.data(), count);
+      convertElements(cast, packed_.data(), Scalar::Double, rounded_.data(), count);
       for (int64_t i = 0; i < count; ++i) {
         const double a = left_[i];
         const double b = right_[i];
         // Torch7 rounds a double to half by way of float, which now and then gives the neighbour.
         const bool isCast =
-            b == rounded[i] ||
+            b == rounded_[i] ||
             b == roundedTo(cast, cast == Scalar::Half ? roundedTo(Scalar::Float, a) : a);
         misfit.add(a, b,
                    (isCast && std::isinf(a) == std::isinf(b)) || (std::isnan(a) && std::isnan(b)));
@@ -283,12 +279,8 @@ private:
   }
 
   void report(const View& view, const Misfit& misfit, int64_t total) {
-    using Kind = Difference::Kind;
-    const Kind kind = view.role == Role::Parameter ? Kind::Parameter
-                      : view.role == Role::State   ? Kind::State
-                                                   : Kind::Data;
     const bool overflows = std::isfinite(misfit.was) && std::isinf(misfit.is);
-    c_.differ(kind, view,
+    c_.differ(kindOfChangeIn(view), view,
               fmt::format("{} of {} differ{}, by up to {:.3g}: {:.9g} {} {:.9g}",
                           formatCount(std::max<int64_t>(misfit.count, 1)), plural(total, "value"),
                           misfit.count > 1 ? "" : "s", misfit.largest, misfit.was,
@@ -300,6 +292,8 @@ private:
   std::set<std::tuple<NodeId, int64_t, Shape, Shape>> originals_;
   std::vector<double> left_;
   std::vector<double> right_;
+  std::vector<double> packed_;
+  std::vector<double> rounded_;
   std::map<std::pair<NodeId, Scalar>, NodeId> roundedStorages_;
 };
 

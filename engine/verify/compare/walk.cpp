@@ -337,9 +337,10 @@ void Walk::reportChange(const Step& step) {
   const bool hasModule =
       c_.before.moduleAt(was.id()) != noModule || c_.after.moduleAt(is.id()) != noModule;
   if (!was.isNode() && !is.isNode()) {
-    return c_.differ(Kind::Setting, pair.before,
-                     fmt::format("{} was {} and is {}", place, describeValue(ours_, was),
-                                 describeValue(theirs_, is)));
+    c_.differ(Kind::Setting, pair.before,
+              fmt::format("{} was {} and is {}", place, describeValue(ours_, was),
+                          describeValue(theirs_, is)));
+    return contrast(step);
   }
   const bool isTensor = isView(ours_, was.id()) || isView(theirs_, is.id());
   differ(hasModule || isTensor ? Kind::Structure : Kind::Setting, step,
@@ -348,6 +349,16 @@ void Walk::reportChange(const Step& step) {
          : was.isNil()
              ? fmt::format("only the second file has this {}", describeValue(theirs_, is))
              : fmt::format("{} became {}", describeValue(ours_, was), describeValue(theirs_, is)));
+  contrast(step);
+}
+
+void Walk::contrast(const Step& step) {
+  const auto sideOf = [](const Graph& graph, std::optional<Slot> slot) {
+    const Value value = valueAt(graph, slot);
+    return value.isNil() ? "" : describeValue(graph, value);
+  };
+  c_.contrast(sideOf(ours_, step.ours), sideOf(theirs_, step.theirs),
+              step.ours ? c_.before.pathOf(*step.ours) : c_.after.pathOf(*step.theirs));
 }
 
 void Walk::differ(Kind kind, const Step& step, const std::string& message) {

@@ -67,6 +67,7 @@ private:
   void pairEntryOf(Slot ourKey, Slot theirKey, const Place& place);
   void reportChange(const Step& step);
   void differ(Difference::Kind kind, const Step& step, const std::string& message);
+  void contrast(const Step& step);
   ModuleIndex moduleOf(const Place& place) const;
 
   // walk_beside.cpp
@@ -82,7 +83,9 @@ private:
   bool unwrap(size_t pair);
   bool renest(size_t pair);
   void compareLayers(size_t pair, const std::vector<ModuleIndex>& ours,
-                     const std::vector<ModuleIndex>& theirs);
+                     const std::vector<ModuleIndex>& theirs, bool isChain);
+  bool compareUnevenChildren(size_t pair);
+  int likenessOf(ModuleIndex ours, ModuleIndex theirs) const;
   void compareClones(size_t pair, const EntryPair& field, size_t firstClone);
   void matchInOrder(ModuleIndex a, ModuleIndex b, bool mustFit);
 

@@ -134,6 +134,7 @@ void Walk::reportBeside(const Step& step) {
     if (noted_++ == 0) firstNoted_ = fmt::format("{}: {}", displayPath(path), message);
   } else {
     differ(Difference::Kind::Data, step, message);
+    contrast(step);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
 #include "engine/model/dataflow/composition.h"
+#include "engine/verify/compare/alignment.h"
 #include "engine/verify/compare/walk.h"
 
 namespace wick {
@@ -125,6 +126,7 @@ void Walk::comparePair(size_t pair) {
   const bool areTwins = !isSameClass && !areSubclasses && forms_.areTwins(c_.pairs[pair]);
   if (!areTwins && renest(pair)) return;
   identify(ours.node, theirs.node, a);
+  if (isSameClass && compareUnevenChildren(pair)) return;
   if (isSameClass) return compareFields(pair, false);
 
   const bool isBuiltUp = !ours.info->twin.empty() != !theirs.info->twin.empty() &&
@@ -149,6 +151,7 @@ void Walk::comparePair(size_t pair) {
             ? fmt::format("version {} of its class became version {}", versionOf(c_.before, a),
                           versionOf(c_.after, b))
             : fmt::format("{} became {}", classNameOf(c_.before, a), classNameOf(c_.after, b)));
+    c_.contrast(classNameOf(c_.before, a), classNameOf(c_.after, b));
   }
   matchInOrder(a, b, isSame);
 }
@@ -207,39 +210,76 @@ bool Walk::renest(size_t pair) {
   }
   c_.builtDifferently = true;
   c_.explain(Rule::Nesting, a);
-  compareLayers(pair, forms_.layersOf(c_.before, a), forms_.layersOf(c_.after, b));
+  compareLayers(pair, forms_.layersOf(c_.before, a), forms_.layersOf(c_.after, b), true);
   return true;
 }
 
+/// A container with branches or nodes that has gained or lost some differs anyway. Pairing them by
+/// their positions would blame every later one.
+bool Walk::compareUnevenChildren(size_t pair) {
+  const ModulePair both{c_.pairs[pair].before, c_.pairs[pair].after};
+  const Module& module = c_.before.modules()[both.before];
+  if (module.info->routing < Routing::ConcatTable || module.info->routing > Routing::Graph)
+    return false;
+  const Composition ours = compositionOf(c_.before, both.before);
+  const Composition theirs = compositionOf(c_.after, both.after);
+  if (!ours.isCertain || !theirs.isCertain || ours.children.size() == theirs.children.size())
+    return false;
+  c_.builtDifferently = true;
+  constexpr std::string_view links[]{"modules", "forwardnodes", "backwardnodes", "fg",
+                                     "bg",      "innode",       "outnode"};
+  for (const EntryPair& field : pairEntries(ours_, ours_.fieldsOf(module.node), theirs_,
+                                            theirs_.fieldsOf(c_.after.modules()[both.after].node))
+                                    .plain) {
+    if (std::ranges::count(links, field.key.text()) == 0) compareField(pair, field, false);
+  }
+  compareLayers(pair, ours.children, theirs.children, false);
+  return true;
+}
+
+/// How sure it is that one stands for the other, from 0. After edits, that is known.
+int Walk::likenessOf(ModuleIndex ours, ModuleIndex theirs) const {
+  const Module& a = c_.before.modules()[ours];
+  const Module& b = c_.after.modules()[theirs];
+  if (c_.isEdit) return c_.originOf(b.node) == a.node ? 1 : 0;
+  if (ours_.className(a.node) != theirs_.className(b.node))
+    return a.info->twin == b.info->name || b.info->twin == a.info->name ? 2 : 0;
+  return describeSettings(ours_, a.node) == describeSettings(theirs_, b.node) ? 3 : 2;
+}
+
+/// Only a chain may gain a module that does nothing but copy.
 void Walk::compareLayers(size_t pair, const std::vector<ModuleIndex>& ours,
-                         const std::vector<ModuleIndex>& theirs) {
-  const auto countIn = [](const Inventory& inventory, const std::vector<ModuleIndex>& layers) {
-    return std::ranges::count_if(
-        layers, [&](ModuleIndex layer) { return !Forms::onlyCopies(inventory, layer); });
+                         const std::vector<ModuleIndex>& theirs, bool isChain) {
+  const auto copies = [&](const Inventory& inventory, ModuleIndex layer) {
+    return isChain && Forms::onlyCopies(inventory, layer);
   };
-  // Where the counts differ, the longer chain gives up the layers whose classes do not match.
-  ptrdiff_t surplus = countIn(c_.before, ours) - countIn(c_.after, theirs);
-  const ModuleIndex chain = c_.pairs[pair].before;
-  for (auto a = ours.begin(), b = theirs.begin(); a != ours.end() || b != theirs.end();) {
-    const bool both = a != ours.end() && b != theirs.end();
-    const bool oursCopies = a != ours.end() && Forms::onlyCopies(c_.before, *a);
-    const bool theirsCopies = b != theirs.end() && Forms::onlyCopies(c_.after, *b);
-    if (both && (classNameOf(c_.before, *a) == classNameOf(c_.after, *b) ||
-                 (surplus == 0 && !oursCopies && !theirsCopies))) {
-      addChild(pair, *a++, *b++);
+  const auto countIn = [&](const Inventory& inventory, const std::vector<ModuleIndex>& layers) {
+    return std::ranges::count_if(layers,
+                                 [&](ModuleIndex layer) { return !copies(inventory, layer); });
+  };
+  const bool areEven = countIn(c_.before, ours) == countIn(c_.after, theirs);
+  const std::vector<size_t> partners =
+      areEven ? std::vector<size_t>() : align(ours.size(), theirs.size(), [&](size_t a, size_t b) {
+        return likenessOf(ours[a], theirs[b]);
+      });
+  for (size_t a = 0, b = 0; a < ours.size() || b < theirs.size();) {
+    const bool oursCopies = a < ours.size() && copies(c_.before, ours[a]);
+    const bool theirsCopies = b < theirs.size() && copies(c_.after, theirs[b]);
+    if (a < ours.size() && b < theirs.size() &&
+        (areEven ? oursCopies == theirsCopies : partners[a] == b)) {
+      addChild(pair, ours[a++], theirs[b++]);
+    } else if (a < ours.size() && (areEven ? oursCopies : partners[a] == noPartner)) {
+      const std::string_view name = classNameOf(c_.before, ours[a]);
+      c_.differ(Kind::Structure, ours[a++], fmt::format("the second file lacks this {}", name));
+      c_.contrast(name, "");
     } else if (theirsCopies) {
       ++b;
-    } else if (oursCopies || b == theirs.end() || (both && surplus > 0)) {
-      c_.differ(Kind::Structure, *a,
-                fmt::format("the second file lacks this {}", classNameOf(c_.before, *a)));
-      surplus -= oursCopies ? 0 : 1;
-      ++a;
     } else {
-      c_.differ(Kind::Structure, chain,
-                fmt::format("only the second file has the {} at {}", classNameOf(c_.after, *b),
-                            displayPath(c_.after.pathOf(c_.after.modules()[*b].node))));
-      ++surplus;
-      ++b;
+      const std::string_view name = classNameOf(c_.after, theirs[b]);
+      const std::string path = c_.after.pathOf(c_.after.modules()[theirs[b++]].node);
+      c_.differ(Kind::Structure, c_.pairs[pair].before,
+                fmt::format("only the second file has the {} at {}", name, displayPath(path)));
+      c_.contrast("", name, path);
     }
   }
 }

@@ -14,6 +14,9 @@ void auditEdits(Comparison& comparison, const Graph& edited);
 /// `matches`. With `isTop`, the rules for the top of a file apply to them.
 void walkValues(Comparison& comparison, Slot ours, Slot theirs, bool isTop);
 
+/// Compares what the files hold beside their values.
+void compareFiles(Comparison& comparison);
+
 /// Compares the types, tags and elements of every match.
 void compareTensors(Comparison& comparison);
 

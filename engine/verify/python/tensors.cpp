@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <numeric>
 
 #include "engine/base/text.h"
 #include "engine/edits/cast_loss.h"
@@ -20,23 +19,6 @@ namespace {
 using Kind = Difference::Kind;
 /// The types that a value passes through, ending with the one that it has in the second file.
 using Casts = std::vector<Scalar>;
-
-/// Puts the dimensions of both views in the order of the first one's memory, and drops those that
-/// only repeat in both, so that a transposed or expanded tensor is read as quickly as any.
-void straighten(Tensor& a, Tensor& b) {
-  std::vector<size_t> order(a.size.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t d) { return a.stride[d]; });
-  const Tensor x = a;
-  const Tensor y = b;
-  for (size_t i = 0; i < order.size(); ++i) {
-    a.stride[i] = x.stride[order[i]];
-    b.stride[i] = y.stride[order[i]];
-    a.size[i] = b.size[i] = a.stride[i] == 0 && b.stride[i] == 0 ? 1 : x.size[order[i]];
-  }
-  checkExpansion(a);
-  checkExpansion(b);
-}
 
 struct Misfit {
   int64_t count = 0;
@@ -63,19 +45,21 @@ public:
     const Tensor b = viewOf(theirs_, c_.after.views()[match.after[0]].node);
     ++c_.result.tensors.total;
     if (a.shape() != b.shape()) {
-      return c_.differ(
-          kindOf(view), view,
-          fmt::format("its shape was {} and is {}", describeShape(a), describeShape(b)), INFINITY);
+      c_.differ(kindOfChangeIn(view), view,
+                fmt::format("its shape was {} and is {}", describeShape(a), describeShape(b)),
+                INFINITY);
+      return c_.contrast(describeShape(a), describeShape(b));
     }
     const Scalar from = a.type.scalar;
     const Scalar to = b.type.scalar;
     if (from != to && (!isCastable(from) || !isCastable(to) || (c_.isEdit && asked_.empty())))
-      return c_.differ(kindOf(view), view,
+      return c_.differ(kindOfChangeIn(view), view,
                        fmt::format("its type was {} and is {}", dtypeOf(from), dtypeOf(to)),
                        INFINITY);
     compareMarks(view, a, b);
     if (a.stride != b.stride && !(a.isContiguous() && b.isContiguous()))
       c_.explain(Rule::Layout, view.slot);
+    if (c_.skipsElements) return;
 
     const auto [known, isNew] = results_.try_emplace(
         {a.storage, a.offset, a.size, a.stride, b.storage, b.offset, b.stride});
@@ -97,12 +81,6 @@ public:
   }
 
 private:
-  static Kind kindOf(const View& view) {
-    return view.role == Role::Parameter ? Kind::Parameter
-           : view.role == Role::State   ? Kind::State
-                                        : Kind::Data;
-  }
-
   void compareMarks(const View& view, const Tensor& a, const Tensor& b) {
     const Storage& was = *ours_.storage(a.storage);
     const Storage& is = *theirs_.storage(b.storage);
@@ -227,7 +205,7 @@ private:
             ? " in bits that a magnitude does not show"
             : fmt::format(", by up to {:.3g}: {:.9g} {} {:.9g}", misfit.largest, misfit.was,
                           misfit.overflows ? "overflows to" : "became", misfit.is);
-    c_.differ(kindOf(view), view,
+    c_.differ(kindOfChangeIn(view), view,
               fmt::format("{} of {} differ{}{}", formatCount(misfit.count), plural(total, "value"),
                           misfit.count > 1 ? "" : "s", amount),
               misfit.scale > 0 ? misfit.largest / misfit.scale : INFINITY);

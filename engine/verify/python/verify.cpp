@@ -32,42 +32,6 @@ bool haveSameBytes(const Piece& ours, const Piece& theirs, const Progress& progr
   return areSame;
 }
 
-/// What the files hold beside their values.
-void compareFiles(Comparison& c) {
-  const PythonFile& ours = *c.before.graph().python;
-  const PythonFile& theirs = *c.after.graph().python;
-  for (const std::string& name : theirs.hiddenCalls) {
-    if (std::ranges::count(ours.hiddenCalls, name) == 0) {
-      c.differ(Kind::Structure, noModule,
-               fmt::format("only the second file calls {} when it is loaded", name));
-    } else if (!c.isEdit) {
-      c.skip(
-          noModule,
-          fmt::format(
-              "both files call {} without keeping the result, so its arguments were not compared",
-              name));
-    }
-  }
-  for (const auto& [name, content] : ours.attachments) {
-    const auto other = theirs.attachments.find(name);
-    if (other == theirs.attachments.end() || !haveSameBytes(content, other->second, c.progress))
-      c.differ(Kind::Structure, noModule,
-               fmt::format("the record {} is {}", name,
-                           other == theirs.attachments.end() ? "gone" : "another"));
-  }
-  for (const auto& [name, content] : theirs.attachments) {
-    if (!ours.attachments.contains(name))
-      c.differ(Kind::Structure, noModule,
-               fmt::format("only the second file has the record {}", name));
-  }
-  for (const auto& [name, source] : ours.classSources) {
-    const auto other = theirs.classSources.find(name);
-    if (other != theirs.classSources.end() && other->second.second != source.second)
-      c.differ(Kind::Structure, noModule,
-               fmt::format("the saved source of {} is another", name.substr(name.find('\n') + 1)));
-  }
-}
-
 Verification finish(Comparison& c) {
   python::compareTensors(c);
   std::erase_if(c.matches, [&](const TensorMatch& match) {
@@ -79,9 +43,7 @@ Verification finish(Comparison& c) {
 }
 
 Verification withVerdict(Verification result) {
-  result.verdict = !result.differences.empty() ? Verdict::Differs
-                   : result.notRun.empty()     ? Verdict::Verified
-                                               : Verdict::PartlyVerified;
+  result.conclude();
   return result;
 }
 
@@ -152,6 +114,41 @@ private:
 
 }  // namespace
 
+void python::compareFiles(Comparison& c) {
+  const PythonFile& ours = *c.before.graph().python;
+  const PythonFile& theirs = *c.after.graph().python;
+  for (const std::string& name : theirs.hiddenCalls) {
+    if (std::ranges::count(ours.hiddenCalls, name) == 0) {
+      c.differ(Kind::Structure, noModule,
+               fmt::format("only the second file calls {} when it is loaded", name));
+    } else if (!c.isEdit) {
+      c.skip(
+          noModule,
+          fmt::format(
+              "both files call {} without keeping the result, so its arguments were not compared",
+              name));
+    }
+  }
+  for (const auto& [name, content] : ours.attachments) {
+    const auto other = theirs.attachments.find(name);
+    if (other == theirs.attachments.end() || !haveSameBytes(content, other->second, c.progress))
+      c.differ(Kind::Structure, noModule,
+               fmt::format("the record {} is {}", name,
+                           other == theirs.attachments.end() ? "gone" : "another"));
+  }
+  for (const auto& [name, content] : theirs.attachments) {
+    if (!ours.attachments.contains(name))
+      c.differ(Kind::Structure, noModule,
+               fmt::format("only the second file has the record {}", name));
+  }
+  for (const auto& [name, source] : ours.classSources) {
+    const auto other = theirs.classSources.find(name);
+    if (other != theirs.classSources.end() && other->second.second != source.second)
+      c.differ(Kind::Structure, noModule,
+               fmt::format("the saved source of {} is another", name.substr(name.find('\n') + 1)));
+  }
+}
+
 Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
                                const VerifyOptions& options, const Progress& progress) {
   if (options.run.input || options.run.shape) refusePython(before.graph(), "run on an input");
@@ -166,7 +163,7 @@ Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
     python::walkValues(c, ours, {}, ours.holder == noNode && !before.models().empty());
     if (!before.models().empty() && after.models().empty() && c.result.differences.empty())
       c.differ(Kind::Structure, noModule, "the second file holds no model");
-    compareFiles(c);
+    python::compareFiles(c);
   }
   return withVerdict(finish(c));
 }
@@ -183,7 +180,7 @@ Verification verifyPythonEdit(const Inventory& before, const Graph& edited,
   Comparison c{reference, written, progress, options, true};
   c.result = std::move(audit.result);
   python::walkValues(c, {}, {}, false);
-  compareFiles(c);
+  python::compareFiles(c);
   Verification result = finish(c);
   const auto damaged = search.take();
   // An exact copy keeps the wrong CRC, and so the evidence.

@@ -85,6 +85,11 @@ private:
                            : fmt::format("{} became {}", before, after);
   }
 
+  void reportChange(Kind kind, const Step& step, Value was, Value is) {
+    differ(kind, step, step.ours, describeChange(was, is));
+    c_.contrast(describeValue(ours_, was), describeValue(theirs_, is));
+  }
+
   void thenCompare(const Step& from, Slot ours, Slot theirs) {
     pending_.push_back(
         {ours, theirs, from.module, from.zone == Zone::Exact ? Zone::Exact : Zone::Beside});
@@ -115,7 +120,7 @@ private:
     const NodeId b = is.id();
     if (a == noNode || b == noNode) {
       if (is == Value::none() && mayGo(step, was, false)) return noteDropped(step.ours);
-      if (!areSameScalars(was, is)) differ(Kind::Setting, step, step.ours, describeChange(was, is));
+      if (!areSameScalars(was, is)) reportChange(Kind::Setting, step, was, is);
       return;
     }
     if ((ours_.tensor(a) && theirs_.tensor(b)) || (ours_.storage(a) && theirs_.storage(b)))
@@ -139,7 +144,7 @@ private:
         ours_.className(a) == theirs_.className(b)) {
       return compareObjects(step, a, b);
     }
-    differ(Kind::Structure, step, step.ours, describeChange(was, is));
+    reportChange(Kind::Structure, step, was, is);
   }
 
   /// False if the two have been compared. What can change must be one object in both files or in
@@ -302,10 +307,13 @@ private:
       const Slot slot = Slot::ofEntry(was.id, i);
       const Value value = was.table.entries[i].value;
       if (partners[i] == SIZE_MAX) {
-        mayGo(step, value, (isTop && !isStateDict) || isTopValue(was.table.entries[i]))
-            ? noteDropped(slot)
-            : differ(Kind::Structure, step, slot,
-                     fmt::format("the second file lacks this {}", describeValue(ours_, value)));
+        if (mayGo(step, value, (isTop && !isStateDict) || isTopValue(was.table.entries[i]))) {
+          noteDropped(slot);
+        } else {
+          differ(Kind::Structure, step, slot,
+                 "the second file lacks this " + describeValue(ours_, value));
+          c_.contrast(describeValue(ours_, value), "");
+        }
         continue;
       }
       isPaired[partners[i]] = true;
@@ -330,9 +338,9 @@ private:
         c_.explain(Rule::TopValue, step.ours);
         c_.result.notes.push_back(fmt::format("Only the second file has {}", path));
       } else {
-        c_.differ(Kind::Structure, step.module, path,
-                  fmt::format("only the second file has this {}",
-                              describeValue(theirs_, is.table.entries[j].value)));
+        const std::string added = describeValue(theirs_, is.table.entries[j].value);
+        c_.differ(Kind::Structure, step.module, path, "only the second file has this " + added);
+        c_.contrast("", added);
       }
     }
     if (isInOrder || !was.table.isDict()) return;

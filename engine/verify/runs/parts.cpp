@@ -116,7 +116,8 @@ private:
     try {
       // A conversion might mix samples, which only a batch can show.
       const InputSize size = c_.builtDifferently ? InputSize::Small : InputSize::Least;
-      const InputShape input = chooseInput(c_.before, pair.before, settings, size, c_.progress);
+      const InputShape input =
+          chooseInput(c_.before, pair.before, settings, size, c_.progress, c_.options.original);
       runPair(c_, counterparts_, pair, input, settings, device_);
       return true;
     } catch (const layers::LayerError& error) {

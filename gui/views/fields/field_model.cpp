@@ -2,6 +2,7 @@
 
 #include <QColor>
 
+#include "engine/edits/deliberate/settings.h"
 #include "engine/graph/path.h"
 #include "engine/views/fields.h"
 #include "gui/core/text.h"
@@ -132,11 +133,41 @@ QVariant FieldModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const Row& row = rowAt(index);
   if (role == Qt::DisplayRole) return text(row, index.column());
-  if (role == Qt::ToolTipRole) return plainTip(text(row, index.column()));
+  if (role == Qt::EditRole && flags(index).testFlag(Qt::ItemIsEditable)) {
+    const Value value = valueAt(snapshot_->graph(), *row.slot);
+    return toQt(value.isString() ? value.text() : *spellSetting(snapshot_->graph(), value));
+  }
+  if (role == Qt::ToolTipRole) {
+    const bool isEditable = flags(index).testFlag(Qt::ItemIsEditable);
+    return plainTip(text(row, index.column()) +
+                    (isEditable ? '\n' + tr("Double-click or press F2 to change it.") : QString()));
+  }
   if (role != Qt::ForegroundRole) return {};
   if (!row.slot || index.column() == UseColumn) return toneColor(Tone::Muted);
   return row.isLink && index.column() == ValueColumn ? QVariant(toneColor(Tone::Accent))
                                                      : QVariant();
+}
+
+Qt::ItemFlags FieldModel::flags(const QModelIndex& index) const {
+  const std::optional<Slot> slot = index.column() == ValueColumn ? slotAt(index) : std::nullopt;
+  const Value key =
+      slot && !snapshot_->graph().isPython() ? keyOf(snapshot_->graph(), *slot) : Value();
+  const bool isEditable = !key.isNil() && !key.isNode() &&
+                          whyNotSettable(snapshot_->inventory, slot->holder, key).empty();
+  return QAbstractItemModel::flags(index).setFlag(Qt::ItemIsEditable, isEditable);
+}
+
+bool FieldModel::setData(const QModelIndex& index, const QVariant& value, int role) {
+  if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable) ||
+      value == data(index, role))
+    return false;
+  const Slot slot = *slotAt(index);
+  const std::string typed = value.toString().toStdString();
+  Q_EMIT editRequested(
+      {.kind = EditKind::Set,
+       .path = snapshot_->inventory.pathOf(slot),
+       .value = valueAt(snapshot_->graph(), slot).isString() ? '"' + typed + '"' : typed});
+  return true;
 }
 
 QVariant FieldModel::headerData(int section, Qt::Orientation orientation, int role) const {

@@ -61,6 +61,7 @@ FieldsView::FieldsView(Selection* selection, QWidget* parent)
   tree_->setItemDelegate(new RoomyDelegate(this));
   tree_->setFrameShape(QFrame::NoFrame);
   tree_->setUniformRowHeights(true);
+  tree_->setEditTriggers(QAbstractItemView::NoEditTriggers);
   tree_->setAlternatingRowColors(true);
   tree_->setIndentation(14);
   tree_->setContextMenuPolicy(Qt::CustomContextMenu);
@@ -90,6 +91,7 @@ FieldsView::FieldsView(Selection* selection, QWidget* parent)
   bar().addWidget(breadcrumbs_);
   setContent(content);
 
+  connect(model_, &FieldModel::editRequested, this, &FieldsView::editRequested);
   connect(breadcrumbs_, &Breadcrumbs::chosen, this, [this](int at) { enter(trail_[at]); });
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           [this](const QItemSelection& rows) { choose(rows.indexes().value(0)); });
@@ -205,6 +207,8 @@ void FieldsView::activate(const QModelIndex& index) {
   const Inventory& inventory = snapshot()->inventory;
   const std::optional<Slot> slot = model_->slotAt(index);
   const Item item = slot ? Item::ofSlot(inventory, *slot) : Item();
+  const bool isTensor = inventory.graph().tensor(item.node) != nullptr;
+  if (!isTensor && !model_->hasChildren(index.siblingAtColumn(0)) && startEditing(index)) return;
   if (item.kind == Item::Kind::View) {
     Q_EMIT tensorRequested();
   } else if (item.kind == Item::Kind::Module) {
@@ -217,14 +221,26 @@ void FieldsView::activate(const QModelIndex& index) {
   }
 }
 
+bool FieldsView::startEditing(const QModelIndex& index) {
+  const QModelIndex value = index.siblingAtColumn(FieldModel::ValueColumn);
+  if (!value.flags().testFlag(Qt::ItemIsEditable)) return false;
+  tree_->setCurrentIndex(value);
+  tree_->edit(value);
+  return true;
+}
+
 bool FieldsView::eventFilter(QObject* /*watched*/, QEvent* event) {
-  if (event->type() != QEvent::KeyPress) return false;
+  // The keys that an editor passes on are not for the rows.
+  if (event->type() != QEvent::KeyPress || tree_->indexWidget(tree_->currentIndex()) != nullptr)
+    return false;
   const QModelIndex current = tree_->currentIndex().siblingAtColumn(0);
   switch (static_cast<QKeyEvent*>(event)->key()) {
     case Qt::Key_Return:
     case Qt::Key_Enter:
       activate(current);
       return true;
+    case Qt::Key_F2:
+      return startEditing(current);
     case Qt::Key_Backspace:
       if (trail_.size() > 1) enter(trail_[trail_.size() - 2]);
       return true;

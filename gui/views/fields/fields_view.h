@@ -20,6 +20,10 @@ class FieldsView : public DetailView {
 public:
   explicit FieldsView(Selection* selection, QWidget* parent = nullptr);
 
+Q_SIGNALS:
+  /// The user has typed a new value for a field.
+  void editRequested(const Edit& edit);
+
 protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
 
@@ -34,6 +38,8 @@ private:
   void reveal(Slot slot);
   void choose(const QModelIndex& index);
   void activate(const QModelIndex& index);
+  /// False for a field that cannot be set.
+  bool startEditing(const QModelIndex& index);
   /// Opens the rows beneath `parent` that the user left open, and at the top the short tables.
   void reopen(const QModelIndex& parent, int& room);
   NodeId nodeAt(const QModelIndex& index) const;

@@ -44,6 +44,8 @@ QRectF plotRect(const QRectF& rect, const Ink& ink) {
   return plot.width() > 40 ? plot : QRectF();
 }
 
+}  // namespace
+
 void paintHistogram(QPainter& painter, const QRectF& plot, const Statistics& statistics, Role role,
                     const Ink& ink) {
   const Histogram& histogram = statistics.histogram;
@@ -83,8 +85,6 @@ void paintHistogram(QPainter& painter, const QRectF& plot, const Statistics& sta
     label({zero - margin, axis.top(), 2 * margin, axis.height()}, 0, Qt::AlignHCenter);
   }
 }
-
-}  // namespace
 
 QString numberText(double value) {
   const bool isWhole = std::abs(value) < 1e7 && value == std::round(value);

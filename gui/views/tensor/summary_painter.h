@@ -12,6 +12,10 @@ QString numberText(double value);
 
 double summaryHeight(const Ink& ink);
 
+/// The bars in `plot`, and the axis beneath it. There must be a finite value.
+void paintHistogram(QPainter& painter, const QRectF& plot, const Statistics& statistics, Role role,
+                    const Ink& ink);
+
 /// The figures of a tensor, and its histogram beside them in the colour of its role.
 void paintSummary(QPainter& painter, const QRectF& rect, const Statistics& statistics, Role role,
                   const Ink& ink);

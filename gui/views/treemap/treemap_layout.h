@@ -29,6 +29,8 @@ struct Tile {
 
 struct Treemap {
   SnapshotPtr snapshot;
+  /// Where it is set, it gives the tiles their colours.
+  DiffPtr diff;
   QSizeF size;
   /// From the file down to the part that fills the map.
   std::vector<Part> trail;

@@ -4,6 +4,7 @@
 
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
+#include "gui/views/common/heat.h"
 
 namespace wick::gui {
 namespace {
@@ -46,12 +47,16 @@ std::pair<Role, QRectF> paintRoles(QPainter& painter, const QRectF& rect, const 
   return largest;
 }
 
-void paintLeaf(QPainter& painter, const Tile& tile, const Ink& ink) {
-  const auto [role, rect] = paintRoles(painter, crisp(tile.rect), tile.part.bytes, ink);
+void paintLeaf(QPainter& painter, const Tile& tile, const Diff* diff, const Ink& ink) {
+  const std::optional<Magnitude> change = diff ? magnitudeOf(*diff, tile.part) : std::nullopt;
+  const auto [role, rect] = diff ? std::pair(Role::Other, crisp(tile.rect))
+                                 : paintRoles(painter, crisp(tile.rect), tile.part.bytes, ink);
+  const QColor fill = !diff ? roleColor(role) : change ? heatColor(*change) : ink.shade(0.2);
+  if (diff) painter.fillRect(rect, fill);
   if (tile.label.isEmpty() || rect.height() < ink.smallHeight + 2) return;
   const bool hasSize = rect.height() >= 2 * ink.smallHeight + 6;
   QRectF line(rect.left() + 4, rect.top() + 2, rect.width() - 7, ink.smallHeight);
-  QColor color = textOn(roleColor(role));
+  QColor color = textOn(fill);
   if (role == Role::Unreferenced) {
     color = ink.text;
     painter.fillRect(QRectF(line.left() - 2, line.top(),
@@ -60,7 +65,7 @@ void paintLeaf(QPainter& painter, const Tile& tile, const Ink& ink) {
                      blend(ink.base, roleColor(role), 0.16));
   }
   if (paintText(painter, line, tile.label, {ink.small, color}) == 0 || !hasSize) return;
-  const QString size = bytesText(tile.part.bytes.total());
+  const QString size = change ? heatText(*change) : bytesText(tile.part.bytes.total());
   if (textWidth(ink.small, size) > line.width()) return;
   color.setAlphaF(0.8F);
   paintText(painter, line.translated(0, ink.smallHeight), size, {ink.small, color});
@@ -71,7 +76,7 @@ void paintLeaf(QPainter& painter, const Tile& tile, const Ink& ink) {
 void paintTreemap(QPainter& painter, const Treemap& map, const Ink& ink, int selected,
                   int hovered) {
   for (const Tile& tile : map.tiles) {
-    tile.isOpen ? paintOpenTile(painter, tile, ink) : paintLeaf(painter, tile, ink);
+    tile.isOpen ? paintOpenTile(painter, tile, ink) : paintLeaf(painter, tile, map.diff.get(), ink);
   }
   if (hovered >= 0) painter.fillRect(crisp(map.tiles[hovered].rect), QColor(255, 255, 255, 56));
   if (selected >= 0) paintSelection(painter, crisp(map.tiles[selected].rect), ink);

@@ -9,6 +9,7 @@
 #include "gui/views/common/breadcrumbs.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/common/descriptions.h"
+#include "gui/views/common/heat.h"
 #include "gui/views/treemap/treemap_painter.h"
 
 namespace wick::gui {
@@ -59,7 +60,14 @@ void TreemapView::rebuild() {
               [this](Treemap map) { present(std::move(map)); });
 }
 
+void TreemapView::setDiff(DiffPtr diff, const SnapshotPtr& of) {
+  diff_ = std::move(diff);
+  compared_ = of;
+  if (map_ && map_->snapshot == snapshot()) present(*map_);
+}
+
 void TreemapView::present(Treemap map) {
+  map.diff = compared_.lock() == map.snapshot ? diff_ : nullptr;
   map_ = std::make_shared<const Treemap>(std::move(map));
   current_ = hovered_ = -1;
   QStringList trail;
@@ -69,6 +77,7 @@ void TreemapView::present(Treemap map) {
     return showHint(tr("This file holds no tensor data. The Fields view shows what it does hold."));
   }
   showContent();
+  setCaption(map_->diff ? heatLegend() : QString());
   mark();
 }
 
@@ -129,6 +138,8 @@ QString TreemapView::describe(int tile) const {
     if (part.bytes[role] == 0 || part.bytes[role] == total) continue;
     lines << roleTitle(role) + ": " + bytesText(part.bytes[role]);
   }
+  if (const auto change = map_->diff ? magnitudeOf(*map_->diff, part) : std::nullopt)
+    lines << sentence(describeMagnitude(*change));
   return lines.join('\n');
 }
 
@@ -194,8 +205,12 @@ Picture TreemapView::makePicture() const {
           [map = map_, ink, band, title](QPainter& painter) {
             const QRectF line(6, 0, map->size.width() - 12, band);
             paintText(painter, line, title, {ink.bold, ink.text, Qt::AlignLeft, Qt::ElideLeft});
-            paintRoleLegend(painter, line.translated(0, band + map->size.height()),
-                            map->trail.back().bytes, ink);
+            const QRectF legend = line.translated(0, band + map->size.height());
+            if (map->diff) {
+              paintText(painter, legend, heatLegend(), {ink.small, ink.muted});
+            } else {
+              paintRoleLegend(painter, legend, map->trail.back().bytes, ink);
+            }
             painter.translate(0, band);
             paintTreemap(painter, *map, ink);
           }};

@@ -15,6 +15,9 @@ class TreemapView : public DetailView {
 public:
   explicit TreemapView(Selection* selection, QWidget* parent = nullptr);
 
+  /// Colours the tiles by their change for as long as `of` is the snapshot. Null for no comparison.
+  void setDiff(DiffPtr diff, const SnapshotPtr& of);
+
   /// Null until the first is laid out.
   const Treemap* map() const { return map_.get(); }
   /// The marked tile, or -1.
@@ -40,6 +43,8 @@ private:
   Breadcrumbs* breadcrumbs_;
   Canvas* canvas_;
   std::shared_ptr<const Treemap> map_;
+  DiffPtr diff_;
+  std::weak_ptr<const Snapshot> compared_;
   int current_ = -1;
   int hovered_ = -1;
   /// What fills the map, by an id that survives edits.

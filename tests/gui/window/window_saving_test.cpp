@@ -268,29 +268,6 @@ private Q_SLOTS:
     QVERIFY(readBytes(user.file("convnet.onnx")).find("BatchNormalization") != std::string::npos);
   }
 
-  void comparesTwoFiles() {
-    Driver user("convnet");
-    user.press("Ctrl+D");
-    user.type("Other file", fromPath(checkpointFile("convnet-long32")));
-    user.press("Return");
-    WICK_VERIFY_CONTAINS(user.notices(), "Verified: ");
-
-    user.type("Other file", "missing.t7");
-    user.press("Return");
-    WICK_VERIFY_CONTAINS(user.notices(), "missing.t7");
-  }
-
-  void leadsFromADifferenceToTheTree() {
-    Driver user("siamese-sharing-lost");
-    user.open(user.copyOf("siamese"));
-    user.choose({"File", "Compare with"});
-    user.click("Compare");
-    WICK_VERIFY_CONTAINS(user.notices(), "Differs: ");
-    WICK_VERIFY_CONTAINS(user.notices(), "0 of 4 ties kept");
-    user.clickRow(errors, "Differs");
-    WICK_VERIFY_CONTAINS(user.rows(errors).first(), " | " + user.selectedPath() + " | ");
-  }
-
   void cleansENetByClicks() {
     WICK_NEEDS_CORPUS();
     Driver user;
