@@ -9,6 +9,7 @@ Command cleanCommand();
 Command verifyCommand();
 Command diffCommand();
 Command runCommand();
+Command profileCommand();
 Command planCommand();
 Command exportCommand();
 Command classesCommand();
@@ -16,9 +17,9 @@ Command devicesCommand();
 
 std::vector<Command> allCommands() {
   return {
-      inspectCommand(), checkCommand(),   convertCommand(), cleanCommand(),
-      verifyCommand(),  diffCommand(),    runCommand(),     planCommand(),
-      exportCommand(),  classesCommand(), devicesCommand(),
+      inspectCommand(), checkCommand(),  convertCommand(), cleanCommand(),
+      verifyCommand(),  diffCommand(),   runCommand(),     profileCommand(),
+      planCommand(),    exportCommand(), classesCommand(), devicesCommand(),
   };
 }
 

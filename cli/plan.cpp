@@ -9,6 +9,7 @@
 #include "engine/graph/path.h"
 #include "engine/model/python/loading.h"
 #include "engine/plan/model_plan.h"
+#include "engine/run/picture.h"
 
 namespace wick::cli {
 namespace {
@@ -46,6 +47,7 @@ Json toJson(const Inventory& inventory, const ModelPlan& plan, int64_t stepCount
   }
   return {{"path", inventory.pathOf(plan.model)},
           {"class", inventory.graph().className(plan.model)},
+          {"has_time_steps", plan.hasTimeSteps},
           {"bytes_before", plan.clones.bytesBefore(stepCount)},
           {"bytes_after", plan.clones.bytesAfter(stepCount)},
           {"inference",
@@ -92,9 +94,8 @@ std::string within(const std::string& stepPath, std::string text) {
 void printStep(const Inventory& inventory, const ModelPlan& plan, const StepPlan& step) {
   const std::string stepPath = inventory.pathOf(step.step);
   std::vector<Cells> rows{{"Buffer", "Class", "Size", "Shareable"}};
-  size_t shareable = 0;
   for (const PlannedBuffer& buffer : step.buffers) {
-    if (buffer.isView || buffer.sharing == Sharing::Unused) continue;
+    if (!buffer.ownsMemory()) continue;
     const std::string verdict = buffer.isShareable()
                                     ? "yes"
                                     : fmt::format("no{}: {}", buffer.marked ? ", but marked" : "",
@@ -103,7 +104,6 @@ void printStep(const Inventory& inventory, const ModelPlan& plan, const StepPlan
         {within(stepPath, joinPath(inventory.pathOf(buffer.module), nameOf(buffer.field))),
          std::string(inventory.graph().className(buffer.module)),
          buffer.bytes == 0 ? "-" : formatBytes(buffer.bytes), verdict});
-    shareable += buffer.isShareable() ? 1 : 0;
   }
   printHeading("Step module " + describeModule(inventory, step.step));
   if (rows.size() > 1) printColumns(rows, "llrl", "  ");
@@ -111,8 +111,8 @@ void printStep(const Inventory& inventory, const ModelPlan& plan, const StepPlan
       step.totalBytes() == 0 ? ""
                              : fmt::format(": {} of {} a step", formatBytes(step.shareableBytes()),
                                            formatBytes(step.totalBytes()));
-  printLine(fmt::format("  {} of {} may be shared{}. {}", formatCount(shareable),
-                        plural(rows.size() - 1, "buffer"), bytes, describeSizes(plan, step)));
+  printLine(fmt::format("  {} of {} may be shared{}. {}", formatCount(step.countShareable()),
+                        plural(step.countBuffers(), "buffer"), bytes, describeSizes(plan, step)));
 }
 
 std::string describeSaving(uint64_t before, uint64_t after) {
@@ -122,7 +122,7 @@ std::string describeSaving(uint64_t before, uint64_t after) {
 void printPlan(const Inventory& inventory, const ModelPlan& plan, int64_t stepCount) {
   for (const StepPlan& step : plan.clones.steps) printStep(inventory, plan, step);
   std::vector<Cells> savings;
-  if (const uint64_t before = plan.clones.bytesBefore(stepCount); before > 0) {
+  if (const uint64_t before = plan.clones.bytesBefore(stepCount); before > 0 && stepCount > 1) {
     savings.push_back(
         {"--share-buffers clones",
          fmt::format("{}, over {}", describeSaving(before, plan.clones.bytesAfter(stepCount)),
@@ -139,6 +139,8 @@ void printPlan(const Inventory& inventory, const ModelPlan& plan, int64_t stepCo
     printHeading("Memory of " + describeModule(inventory, plan.model));
     printColumns(savings, "ll", "  ");
   }
+  if (!plan.hasTimeSteps && stepCount == 1)
+    printLine("  It has no time steps, so there are no clones to share buffers between.");
   for (const std::string& note : plan.notes) printNote(note);
 }
 
@@ -149,18 +151,22 @@ Status plan(const Arguments& arguments) {
     throw RequestError(fmt::format("--steps must be from 1 to {}", formatCount(mostSteps)));
   }
   const auto stepCount = static_cast<int64_t>(steps);
-  const RunSettings settings = readRunSettings(arguments);
+  RunSettings settings = readRunSettings(arguments);
   const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
   refusePython(checkpoint.graph(), "planned");
   const Inventory& inventory = checkpoint.inventory();
+  fitPicture(inventory, settings, progress);
   const std::vector<ModelPlan> plans = planModels(inventory, settings, progress);
+  const auto stepsOf = [&](const ModelPlan& each) {
+    return each.hasTimeSteps || arguments.has("--steps") ? stepCount : 1;
+  };
   if (arguments.has("--json")) {
     Json models = Json::array();
-    for (const ModelPlan& each : plans) models.push_back(toJson(inventory, each, stepCount));
+    for (const ModelPlan& each : plans) models.push_back(toJson(inventory, each, stepsOf(each)));
     printJson({{"steps", stepCount}, {"models", std::move(models)}});
   } else {
     printLine("Paths start at the step module. Views are not listed: they follow what they view.");
-    for (const ModelPlan& each : plans) printPlan(inventory, each, stepCount);
+    for (const ModelPlan& each : plans) printPlan(inventory, each, stepsOf(each));
   }
   return Status::Success;
 }
@@ -168,14 +174,14 @@ Status plan(const Arguments& arguments) {
 }  // namespace
 
 Command planCommand() {
-  return {
-      "plan", "Say which buffers may be shared between time-step clones, and why",
-      withRunOptions({{.names = "FILE", .help = "A Torch7 file"},
-                      {.names = "--steps",
-                       .value = "N",
-                       .help = "The number of time steps to give the memory for; 50 by default"},
-                      jsonOption()}),
-      plan};
+  return {"plan", "Say which buffers may be shared between time-step clones, and why",
+          withRunOptions({{.names = "FILE", .help = "A Torch7 file"},
+                          {.names = "--steps",
+                           .value = "N",
+                           .help = "The number of time steps to give the memory for; 50 by "
+                                   "default, if the model has any"},
+                          jsonOption()}),
+          plan};
 }
 
 }  // namespace wick::cli

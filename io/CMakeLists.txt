@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
+pkg_check_modules(pictures REQUIRED IMPORTED_TARGET libpng libturbojpeg)
 
 # From the bottom up: files, the codecs, the exports, and the façade over them all.
 wick_layer(file file USES graph)
@@ -11,7 +12,8 @@ wick_layer(pytorch pytorch USES format)
 wick_layer(safetensors safetensors USES format)
 wick_layer(npy npy USES file)
 wick_layer(hdf5_codec hdf5 USES file EXCLUDE "/hdf5/plugin/")
-wick_layer(input input USES t7 npy hdf5_codec)
+wick_layer(image image USES file)
+wick_layer(input input USES t7 npy hdf5_codec image run)
 
 wick_layer(export export USES file model EXCLUDE "/export/(example|hdf5|onnx|pt|python|safetensors)/[a-z_/]*\\.cpp$")
 wick_layer(export_hdf5 export/hdf5 USES export hdf5_codec)
@@ -29,6 +31,7 @@ target_link_libraries(wick_export PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(wick_safetensors PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(wick_checkpoint PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(wick_pytorch PRIVATE PkgConfig::minizip PkgConfig::deflate ZLIB::ZLIB)
+target_link_libraries(wick_image PRIVATE PkgConfig::pictures)
 wick_always_optimise(t7/decoder.cpp t7/parser.cpp)
 
 # The Python that exports may hold, as one string literal.

@@ -54,6 +54,7 @@ target_sources(primitives_test PRIVATE engine/compute/primitive_cases.cpp
                engine/compute/reference_backend.cpp engine/compute/reference_images.cpp)
 
 target_link_libraries(python_source_test PRIVATE wick_bench_support)
+target_link_libraries(cost_test PRIVATE wick_bench_support)
 find_package(rapidcheck REQUIRED)
 target_link_libraries(edit_properties_test PRIVATE rapidcheck)
 

@@ -51,6 +51,10 @@ void addTraits(ClassInfo& info, const ClassEntry& entry) {
   if (!entry.flatGradients.empty()) info.flatGradients = entry.flatGradients;
   if (!entry.placement.empty()) info.placement = words(entry.placement);
   if (!entry.deviceFields.empty()) info.deviceFields = entry.deviceFields;
+  if (entry.memory || (info.package == "cudnn" && !entry.base.starts_with("cudnn.")))
+    info.memory.clear();
+  for (const std::string_view word : words(entry.memory.value_or("")))
+    info.memory.push_back(BufferRule::parse(word));
 }
 
 void addContract(Contract& contract, const ClassEntry& entry) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/catalog/contract.h"
+#include "engine/catalog/memory.h"
 #include "engine/catalog/traits.h"
 #include "engine/graph/graph.h"
 
@@ -77,6 +78,8 @@ struct ClassInfo {
   std::span<const DeviceField> deviceFields;
   /// The settings of a parallel wrapper that say only where its model runs.
   std::vector<std::string_view> placement;
+  /// The sizes of its buffers after a pass. See memory.h.
+  std::vector<BufferRule> memory;
   /// Every known field. Children come first, in the order in which they are shown.
   std::vector<std::pair<std::string_view, FieldKind>> fields;
 

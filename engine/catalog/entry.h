@@ -60,6 +60,9 @@ struct ClassEntry {
   std::string_view zeros;
   std::string_view carried;
   std::string_view derived;
+
+  /// What a pass leaves in its buffers: see memory.h. cudnn's classes do not inherit that of nn's.
+  std::optional<std::string_view> memory;
 };
 
 struct PackageEntries {

@@ -19,6 +19,9 @@ bool isPlumbing(std::string_view className);
 
 /// nn.Profile saves a timer, whose raw state is no bytes at all.
 inline constexpr std::string_view timerClass = "torch.Timer";
+/// What an nngraph model is wired with.
+inline constexpr std::string_view graphNodeClass = "nngraph.Node";
+inline constexpr std::string_view graphEdgeClass = "graph.Edge";
 
 /// What cudnn.torch calls a floating type: "CUDNN_DATA_HALF".
 std::string_view cudnnNameOf(Scalar scalar);

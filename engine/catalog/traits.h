@@ -72,6 +72,7 @@ enum class Trait : uint8_t {
 
   // What it takes and gives.
   TakesIndices,    ///< its output has the input's shape and one more dimension
+  TimeFirst,       ///< a tensor input has its time steps first, unless `batchfirst` is set
   TakesTables,     ///< its input is a table of tables
   MayGiveTable,    ///< may replace the tensor in `output` with a table
   AnyStrides,      ///< its parameters need not be contiguous

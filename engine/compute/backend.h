@@ -84,6 +84,9 @@ public:
   virtual Buffers run(const Primitive& primitive, const Buffers& operands,
                       const std::vector<ValueType>& results) = 0;
 
+  /// Waits for all that has been started, where `run` returns before its work is done.
+  virtual void finish() {}
+
   /// What has run since the last call. The CPU counts nothing.
   virtual RouteCounts takeRoutes() { return {}; }
 };

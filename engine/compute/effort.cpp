@@ -12,7 +12,8 @@ constexpr double elementsPerSecond = 2e9;
 constexpr unsigned mostCores = 8;
 constexpr double doubleCost = 4;
 
-/// The multiplications of a convolution or a matrix product.
+}  // namespace
+
 double productsOf(const Program& program, const Operation& operation) {
   const auto count = [](const ValueType& type) { return static_cast<double>(type.count()); };
   const auto perPlane = [&](const ValueType& weight) {
@@ -33,8 +34,6 @@ double productsOf(const Program& program, const Operation& operation) {
   const Shape& left = operand(0).shape;
   return count(result) * static_cast<double>(left[left.size() - (product->transposeA ? 2 : 1)]);
 }
-
-}  // namespace
 
 double estimateCpuSeconds(const Program& program) {
   double seconds = 0;

@@ -3,12 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <span>
 #include <unordered_map>
 
 #include "engine/base/text.h"
+#include "engine/compute/chain.h"
 
 namespace wick::compute {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 /// The operations that some values need, in running order, and how often each value is read.
 struct Schedule {
@@ -127,31 +132,153 @@ Buffers execute(Backend& backend, const Program& program, const Operation& opera
   }
 }
 
-void runSchedule(Backend& backend, Schedule schedule, const Observer& observer,
-                 const Progress& progress) {
-  Buffers values(schedule.readers.size());
-  uint64_t done = 0;
-  for (const Operation* operation : schedule.steps) {
-    progress.report("running", done++, schedule.steps.size());
-    Buffers operands;
-    operands.reserve(operation->operands.size());
-    for (ValueId operand : operation->operands) {
-      operands.push_back(values[operand]);
-      if (--schedule.readers[operand] == 0) values[operand].reset();
-    }
-    ValueId value = operation->firstResult;
-    for (auto& result : execute(backend, *schedule.program, *operation, std::move(operands))) {
-      if (const auto found = schedule.wanted.find(value); found != schedule.wanted.end()) {
-        backend.download(*result, [&](const void* data) {
-          for (size_t position : found->second) observer(position, {result->type(), data});
-        });
+/// Runs a schedule. Where the backend can, it puts off elementwise operations and runs them as
+/// chains.
+class Execution {
+public:
+  Execution(Backend& backend, Schedule schedule, const Observer& observer,
+            const RunOptions& options)
+      : backend_(backend),
+        chainRunner_(options.onTimed ? nullptr : dynamic_cast<ChainRunner*>(&backend)),
+        schedule_(std::move(schedule)),
+        observer_(observer),
+        options_(options),
+        values_(schedule_.readers.size()) {}
+
+  void run() {
+    uint64_t done = 0;
+    for (const Operation* operation : schedule_.steps) {
+      options_.progress.report("running", done++, schedule_.steps.size());
+      if (!linked_.empty() && !canJoin(*operation) && !canOvertake(*operation)) runChain();
+      if (canJoin(*operation)) {
+        join(*operation);
+      } else {
+        runAlone(*operation);
       }
-      if (schedule.readers[value] > 0) values[value] = std::move(result);
-      ++value;
     }
+    options_.progress.report("running", done, done);
   }
-  progress.report("running", done, done);
-}
+
+private:
+  /// A value that the chain will give. An Identity is another name for a link.
+  struct Linked {
+    ValueId value;
+    size_t link;
+  };
+
+  const ValueType& typeOf(const Operation& operation) const {
+    return schedule_.program->type(operation.firstResult);
+  }
+
+  bool isLinked(ValueId value) const {
+    return std::ranges::count(linked_, value, &Linked::value) > 0;
+  }
+  size_t linkOf(ValueId value) const {
+    return std::ranges::find(linked_, value, &Linked::value)->link;
+  }
+
+  bool isElementwise(const Operation& operation) const {
+    const Primitive& primitive = operation.primitive;
+    if (typeOf(operation).element == Element::Index) return false;
+    if (const auto* norm = std::get_if<BatchNorm>(&primitive)) return !norm->batchStatistics;
+    if (std::holds_alternative<Identity>(primitive)) return isLinked(operation.operands[0]);
+    // A single step is reshaped next, which would end the chain.
+    if (const auto* slice = std::get_if<Slice>(&primitive))
+      return typeOf(operation).shape[slice->axis] > 1;
+    return std::holds_alternative<Unary>(primitive) || std::holds_alternative<Binary>(primitive) ||
+           std::holds_alternative<Select>(primitive);
+  }
+
+  bool canJoin(const Operation& operation) const {
+    if (!chainRunner_ || !isElementwise(operation)) return false;
+    const bool isSlice = std::holds_alternative<Slice>(operation.primitive);
+    return linked_.empty() || (typeOf(operation).shape == chain_.type.shape &&
+                               parts_ + 1 + operation.operands.size() <= Chain::mostParts &&
+                               !(isSlice && isLinked(operation.operands[0])));
+  }
+
+  /// Weights and their reshapes come between the links of a chain, and need not end it.
+  bool canOvertake(const Operation& operation) const {
+    return !isElementwise(operation) && typeOf(operation).count() <= chain_.type.count() &&
+           std::ranges::none_of(operation.operands, [&](ValueId id) { return isLinked(id); });
+  }
+
+  std::shared_ptr<Buffer> take(ValueId value) {
+    return --schedule_.readers[value] == 0 ? std::move(values_[value]) : values_[value];
+  }
+
+  void join(const Operation& operation) {
+    if (linked_.empty()) chain_.type = typeOf(operation);
+    Chain::Link link{&operation.primitive};
+    for (const ValueId operand : operation.operands) {
+      std::shared_ptr<Buffer> buffer = take(operand);
+      if (!buffer) {
+        link.operands.push_back({true, linkOf(operand)});
+        continue;
+      }
+      const size_t index = std::ranges::find(chain_.inputs, buffer) - chain_.inputs.begin();
+      if (index == chain_.inputs.size()) chain_.inputs.push_back(std::move(buffer));
+      link.operands.push_back({false, index});
+    }
+    parts_ += 1 + link.operands.size();
+    const bool isName = std::holds_alternative<Identity>(operation.primitive);
+    linked_.push_back(
+        {operation.firstResult, isName ? link.operands[0].index : chain_.links.size()});
+    if (!isName) chain_.links.push_back(std::move(link));
+    // So that wanted values do not pile up. Every other link has a reader, which ends the chain.
+    if (schedule_.wanted.contains(operation.firstResult)) runChain();
+  }
+
+  void runChain() {
+    std::erase_if(linked_, [&](const Linked& entry) {
+      return schedule_.readers[entry.value] == 0 && !schedule_.wanted.contains(entry.value);
+    });
+    for (const Linked& entry : linked_) chain_.links[entry.link].isKept = true;
+    const Buffers results = chainRunner_->run(chain_);
+    chain_.inputs.clear();
+    for (const auto [value, link] : linked_) {
+      const auto earlier = std::span(chain_.links).first(link);
+      deliver(value, results[std::ranges::count(earlier, true, &Chain::Link::isKept)]);
+    }
+    chain_.links.clear();
+    linked_.clear();
+    parts_ = 0;
+  }
+
+  void runAlone(const Operation& operation) {
+    Buffers operands;
+    operands.reserve(operation.operands.size());
+    for (const ValueId operand : operation.operands) operands.push_back(take(operand));
+    const auto start = options_.onTimed ? Clock::now() : Clock::time_point();
+    Buffers results = execute(backend_, *schedule_.program, operation, std::move(operands));
+    if (options_.onTimed) {
+      backend_.finish();
+      options_.onTimed(operation, std::chrono::duration<double>(Clock::now() - start).count());
+    }
+    ValueId value = operation.firstResult;
+    for (std::shared_ptr<Buffer>& result : results) deliver(value++, std::move(result));
+  }
+
+  void deliver(ValueId value, std::shared_ptr<Buffer> result) {
+    if (const auto found = schedule_.wanted.find(value); found != schedule_.wanted.end()) {
+      backend_.download(*result, [&](const void* data) {
+        for (const size_t position : found->second) observer_(position, {result->type(), data});
+      });
+    }
+    if (schedule_.readers[value] > 0) values_[value] = std::move(result);
+  }
+
+  Backend& backend_;
+  ChainRunner* chainRunner_;
+  Schedule schedule_;
+  const Observer& observer_;
+  const RunOptions& options_;
+  Buffers values_;
+
+  Chain chain_;
+  std::vector<Linked> linked_;
+  size_t parts_ = 0;
+};
 
 }  // namespace
 
@@ -159,7 +286,7 @@ void run(Backend& backend, const std::vector<Var>& wanted, const Observer& obser
          const RunOptions& options) {
   Schedule schedule = makeSchedule(wanted);
   checkMemory(peakBytes(schedule), backend, options.memoryCap);
-  runSchedule(backend, std::move(schedule), observer, options.progress);
+  Execution(backend, std::move(schedule), observer, options).run();
 }
 
 std::vector<HostTensor> evaluate(Backend& backend, const std::vector<Var>& wanted,
@@ -170,10 +297,10 @@ std::vector<HostTensor> evaluate(Backend& backend, const std::vector<Var>& wante
   checkMemory(needed, backend, options.memoryCap);
 
   std::vector<HostTensor> tensors(wanted.size());
-  const auto keep = [&](size_t position, const TensorView& value) {
+  const Observer keep = [&](size_t position, const TensorView& value) {
     tensors[position] = HostTensor(value);
   };
-  runSchedule(backend, std::move(schedule), keep, options.progress);
+  Execution(backend, std::move(schedule), keep, options).run();
   return tensors;
 }
 

@@ -14,6 +14,8 @@ struct RunOptions {
   Progress progress;  ///< Told of each operation, as the stage "running".
   /// In bytes. The device's free memory is always a cap too.
   uint64_t memoryCap = UINT64_MAX;
+  /// If set, gets the seconds that each operation took. The device then finishes each in turn.
+  std::function<void(const Operation&, double)> onTimed;
 };
 
 /// Receives `wanted[position]`. The data is valid during the call only.

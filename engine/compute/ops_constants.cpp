@@ -80,11 +80,11 @@ Var constant(Program& program, Shape shape, std::vector<double> values) {
 }
 
 Var indexConstant(Program& program, Shape shape, std::vector<int64_t> values) {
-  HostTensor tensor;
-  tensor.type = {Element::Index, std::move(shape)};
-  const auto* begin = reinterpret_cast<const std::byte*>(values.data());
-  tensor.bytes.assign(begin, begin + values.size() * sizeof(int64_t));
-  return hostLeaf(program, std::move(tensor), LeafKind::Constant);
+  checkShape(shape);
+  const ValueType type{Element::Index, std::move(shape)};
+  if (std::ssize(values) != type.count())
+    reject("{} values do not fill a tensor of shape {}", values.size(), describe(type.shape));
+  return hostLeaf(program, HostTensor({type, values.data()}), LeafKind::Constant);
 }
 
 Var full(Program& program, const Shape& shape, double value) {

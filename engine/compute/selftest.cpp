@@ -37,16 +37,12 @@ HostTensors runAlone(Backend& backend, const Program& program, const Operation& 
 }
 
 HostTensor loadLeaf(const Leaf& leaf, const ValueType& type) {
-  HostTensor tensor;
-  tensor.type = type;
-  tensor.bytes.resize(type.bytes());
-  leaf.load(type, tensor.bytes.data());
-  return tensor;
+  return HostTensor::filled(type, [&](void* data) { leaf.load(type, data); });
 }
 
 double errorOf(const HostTensor& actual, const HostTensor& expected) {
   if (actual.type != expected.type) return INFINITY;
-  if (actual.bytes == expected.bytes) return 0;
+  if (actual.hasSameBytes(expected)) return 0;
   if (expected.type.element == Element::Index) return INFINITY;
   double difference = 0;
   double magnitude = 1;
@@ -85,7 +81,7 @@ void checkCase(PrimitiveCheck& check, Element real, std::string_view operands,
     const HostTensors second = runOnDevice();
     double& error = isFloat ? check.floatError : check.doubleError;
     for (size_t i = 0; i < expected.size(); ++i) {
-      if (first.at(i).bytes != second.at(i).bytes) complain("two runs give different results");
+      if (!first.at(i).hasSameBytes(second.at(i))) complain("two runs give different results");
       error = std::max(error, errorOf(first[i], expected[i]));
     }
     if (error > (isFloat ? selfTestFloatTolerance : selfTestDoubleTolerance)) {

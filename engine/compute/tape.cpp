@@ -37,12 +37,21 @@ Var joinPieces(const std::vector<Piece>& pieces, const Shape& shape) {
   return concatenate(parts, axis);
 }
 
+/// Products of rows with one matrix, whose terms for the gradient of that matrix are yet to come.
+struct Products {
+  bool transposesMatrix = false;
+  std::vector<Var> rows;
+  std::vector<Var> gradients;
+  int64_t rowCount = 0;
+};
+
 Var plus(Var total, Var term) {
   return total ? total + term : term;
 }
 
 /// One backward pass. Gradients of slices are kept aside and joined at the end: padding each to
-/// the whole would be quadratic in the steps of a sequence.
+/// the whole would be quadratic in the steps of a sequence. Likewise, the steps that multiply by
+/// one weight find its gradient together, in a few large products.
 class BackwardPass {
 public:
   BackwardPass(Program& program, const std::vector<Var>& wanted)
@@ -75,6 +84,7 @@ public:
       const Operation& operation = program_.operations()[i];
       const ScopeGuard scope(program_, operation.scope);
       addPieces(operation.firstResult);
+      addProducts(operation.firstResult);
       if (gradients_[operation.firstResult]) propagateThrough(operation);
     }
   }
@@ -104,6 +114,11 @@ private:
       pieces_[operation.operands[0]].push_back({*slice, step.gradient});
       return;
     }
+    const auto* product = std::get_if<MatMul>(&operation.primitive);
+    if (product && !product->transposeA && step.result.rank() == 2 && step.wanted[1]) {
+      putOff(*product, step);
+      step.wanted[1] = false;
+    }
     const CustomGradient* custom = program_.customGradient(operation.firstResult);
     const std::vector<Var> flows =
         custom ? custom->rule(step.gradient) : derive(operation.primitive, step);
@@ -112,6 +127,27 @@ private:
     for (size_t i = 0; i < flows.size(); ++i) {
       if (flows[i]) add(step.operands[i], flows[i]);
     }
+  }
+
+  void putOff(const MatMul& product, const BackwardStep& step) {
+    constexpr int64_t enoughRows = 512;
+    const ValueId matrix = step.operands[1].id();
+    if (products_[matrix].transposesMatrix != product.transposeB) addProducts(matrix);
+    Products& products = products_[matrix];
+    products.transposesMatrix = product.transposeB;
+    products.rows.push_back(step.operands[0]);
+    products.gradients.push_back(step.gradient);
+    products.rowCount += step.gradient.size(0);
+    if (products.rowCount >= enoughRows) addProducts(matrix);
+  }
+
+  void addProducts(ValueId matrix) {
+    const auto node = products_.extract(matrix);
+    if (!node || node.mapped().rows.empty()) return;
+    Var left = concatenate(node.mapped().rows, 0);
+    Var right = concatenate(node.mapped().gradients, 0);
+    if (node.mapped().transposesMatrix) std::swap(left, right);
+    gradients_[matrix] = plus(gradients_[matrix], matmul(left, right, {.transposeA = true}));
   }
 
   /// Adds the slices' gradients in rounds, each of which takes as many disjoint ones as it can.
@@ -146,6 +182,7 @@ private:
   std::vector<bool> leadsToWanted_;
   std::vector<Var> gradients_;
   std::unordered_map<ValueId, std::vector<Piece>> pieces_;
+  std::unordered_map<ValueId, Products> products_;
 };
 
 }  // namespace

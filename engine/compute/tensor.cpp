@@ -1,8 +1,11 @@
 #include "engine/compute/tensor.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 
 #include "engine/compute/errors.h"
 #include "engine/compute/indices.h"
@@ -15,27 +18,47 @@ double TensorView::at(int64_t position) const {
   return static_cast<double>(static_cast<const int64_t*>(data)[position]);
 }
 
-HostTensor::HostTensor(const TensorView& view) : type(view.type) {
-  const auto* begin = static_cast<const std::byte*>(view.data);
-  bytes.assign(begin, begin + type.bytes());
+HostTensor HostTensor::filled(ValueType type, const std::function<void(void*)>& fill) {
+  // Faulting in a large tensor by small pages takes several times as long as filling it.
+  constexpr size_t hugePage = size_t{2} << 20;
+  const size_t size = type.bytes();
+  const size_t alignment = size >= 2 * hugePage ? hugePage : alignof(std::max_align_t);
+  void* data = std::aligned_alloc(alignment, (size / alignment + 1) * alignment);
+  if (!data) throw std::bad_alloc();
+  HostTensor tensor;
+  tensor.memory_ = {data, [](void* memory) { std::free(memory); }};
+  if (alignment == hugePage) madvise(data, size, MADV_HUGEPAGE);
+  fill(data);
+  tensor.type = std::move(type);
+  tensor.bytes = {static_cast<const std::byte*>(data), size};
+  return tensor;
 }
 
-HostTensor::HostTensor(ValueType tensorType, const std::vector<double>& values)
-    : type(std::move(tensorType)) {
-  if (static_cast<int64_t>(values.size()) != type.count()) {
+HostTensor::HostTensor(const TensorView& view)
+    : HostTensor(filled(view.type,
+                        [&](void* data) { std::memcpy(data, view.data, view.type.bytes()); })) {}
+
+HostTensor::HostTensor(ValueType tensorType, const std::vector<double>& values) {
+  if (std::ssize(values) != tensorType.count()) {
     throw ShapeError(fmt::format("{} values do not fill a tensor of shape {}", values.size(),
-                                 formatShape(type.shape)));
+                                 formatShape(tensorType.shape)));
   }
-  bytes.resize(type.bytes());
-  void* data = bytes.data();
-  if (type.element == Element::Float) {
-    std::copy(values.begin(), values.end(), static_cast<float*>(data));
-  } else if (type.element == Element::Double) {
-    std::copy(values.begin(), values.end(), static_cast<double*>(data));
-  } else {
-    std::transform(values.begin(), values.end(), static_cast<int64_t*>(data),
-                   [](double value) { return truncateToIndex(value); });
-  }
+  const Element element = tensorType.element;
+  *this = filled(std::move(tensorType), [&](void* data) {
+    if (element == Element::Float) {
+      std::copy(values.begin(), values.end(), static_cast<float*>(data));
+    } else if (element == Element::Double) {
+      std::copy(values.begin(), values.end(), static_cast<double*>(data));
+    } else {
+      std::transform(values.begin(), values.end(), static_cast<int64_t*>(data),
+                     [](double value) { return truncateToIndex(value); });
+    }
+  });
+}
+
+bool HostTensor::hasSameBytes(const HostTensor& other) const {
+  return bytes.size() == other.bytes.size() &&
+         (bytes.empty() || std::memcmp(bytes.data(), other.bytes.data(), bytes.size()) == 0);
 }
 
 std::vector<double> HostTensor::toDoubles() const {

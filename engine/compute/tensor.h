@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/base/shape.h"
@@ -36,18 +39,24 @@ struct TensorView {
   double at(int64_t position) const;
 };
 
-/// Dense row-major elements in host memory.
+/// Dense row-major elements in host memory. They never change, so copies share them.
 struct HostTensor {
   ValueType type;
-  std::vector<std::byte> bytes;
+  std::span<const std::byte> bytes;
 
   HostTensor() = default;
+  /// With the elements that `fill` writes.
+  static HostTensor filled(ValueType type, const std::function<void(void*)>& fill);
   explicit HostTensor(const TensorView& view);
   /// Rounds `values`, of which there must be `type.count()`, to the element type.
   HostTensor(ValueType type, const std::vector<double>& values);
 
   TensorView view() const { return {type, bytes.data()}; }
   std::vector<double> toDoubles() const;
+  bool hasSameBytes(const HostTensor& other) const;
+
+private:
+  std::shared_ptr<void> memory_;
 };
 
 }  // namespace wick::compute

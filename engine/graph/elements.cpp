@@ -4,67 +4,103 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
-#include <numeric>
 #include "engine/base/error.h"
 
 namespace wick {
 namespace {
 
-/// The most bytes of a storage that a strided read holds at once.
-constexpr int64_t windowBytes = 32 << 20;
-
-/// Steps through the storage positions of a view in row-major order.
-class Cursor {
+/// Copies the elements of a view, in their stored type, to a row-major target. It halves the view
+/// until the span of a part fits the cache and is worth one read.
+class Gatherer {
 public:
-  Cursor(const Tensor& view, int64_t first) : view_(view), index_(view.size.size()) {
-    for (size_t d = index_.size(); d-- > 0; first /= view.size[d]) {
-      index_[d] = first % view.size[d];
-      position_ += index_[d] * view.stride[d];
-    }
-  }
+  Gatherer(const Storage& storage, const Tensor& view)
+      : storage_(storage),
+        width_(static_cast<int64_t>(widthOf(storage.type.scalar))),
+        view_(view),
+        steps_(denseStrides(view.size)) {}
 
-  int64_t position() const { return position_; }
-
-  void advance() {
-    for (size_t d = index_.size(); d-- > 0; index_[d] = 0) {
-      if (++index_[d] < view_.size[d]) {
-        position_ += view_.stride[d];
-        return;
+  /// In boxes, each as large as the row-major order allows.
+  void gather(int64_t first, int64_t count, std::byte* target) {
+    while (count > 0) {
+      size_t d = 0;
+      while (first % steps_[d] != 0 || count < steps_[d]) ++d;
+      Shape size = view_.size;
+      int64_t offset = view_.offset;
+      for (size_t outer = 0; outer <= d; ++outer) {
+        const int64_t index = first / steps_[outer] % view_.size[outer];
+        offset += index * view_.stride[outer];
+        size[outer] = outer < d ? 1 : std::min(size[d] - index, count / steps_[d]);
       }
-      position_ -= (view_.size[d] - 1) * view_.stride[d];
+      gatherBox(size, offset, target);
+      const int64_t taken = size[d] * steps_[d];
+      first += taken;
+      count -= taken;
+      target += taken * width_;
     }
   }
 
 private:
-  const Tensor& view_;
-  Shape index_;
-  int64_t position_ = view_.offset;
-};
-
-/// Gathers elements in their stored type, with one pass for each window of the storage.
-void gather(const Storage& storage, const Tensor& view, int64_t first, int64_t count,
-            std::byte* target) {
-  const auto width = static_cast<int64_t>(widthOf(storage.type.scalar));
-  int64_t lowest = INT64_MAX;
-  int64_t highest = 0;
-  Cursor survey(view, first);
-  for (int64_t i = 0; i < count; ++i, survey.advance()) {
-    lowest = std::min(lowest, survey.position());
-    highest = std::max(highest, survey.position());
+  void gatherBox(Shape& size, int64_t offset, std::byte* target) {
+    constexpr int64_t mostBytes = 1 << 20;
+    // A call to the system takes about as long as copying this much.
+    constexpr int64_t bytesPerRead = 4096;
+    const auto reach = [&](size_t d) { return (size[d] - 1) * view_.stride[d]; };
+    int64_t span = 1;
+    size_t outermost = 0;
+    for (size_t d = 0; d < size.size(); ++d) {
+      span += reach(d);
+      if (size[d] > 1 && (size[outermost] == 1 || view_.stride[d] > view_.stride[outermost]))
+        outermost = d;
+    }
+    const int64_t gap = view_.stride[outermost] - (span - reach(outermost));
+    if (span == 1 || (span * width_ <= mostBytes && gap * width_ <= bytesPerRead)) {
+      window_.resize(std::max<size_t>(window_.size(), span * width_));
+      storage_.data.read(offset * width_, std::span(window_).first(span * width_));
+      return copyBox(size, 0, window_.data(), target);
+    }
+    const int64_t whole = size[outermost];
+    const int64_t half = size[outermost] = whole / 2;
+    gatherBox(size, offset, target);
+    size[outermost] = whole - half;
+    gatherBox(size, offset + half * view_.stride[outermost],
+              target + half * steps_[outermost] * width_);
+    size[outermost] = whole;
   }
-  std::vector<std::byte> window;
-  for (int64_t begin = lowest; begin <= highest; begin += windowBytes / width) {
-    const int64_t end = std::min(highest + 1, begin + windowBytes / width);
-    window.resize((end - begin) * width);
-    storage.data.read(begin * width, window);
-    Cursor cursor(view, first);
-    for (int64_t i = 0; i < count; ++i, cursor.advance()) {
-      if (cursor.position() < begin || cursor.position() >= end) continue;
-      std::memcpy(target + i * width, &window[(cursor.position() - begin) * width], width);
+
+  void copyBox(const Shape& size, size_t d, const std::byte* from, std::byte* to) const {
+    const int64_t count = size[d];
+    const int64_t stride = view_.stride[d] * width_;
+    if (d + 1 < size.size()) {
+      for (int64_t i = 0; i < count; ++i)
+        copyBox(size, d + 1, from + i * stride, to + i * steps_[d] * width_);
+    } else if (width_ == sizeof(float)) {
+      for (int64_t i = 0; i < count; ++i)
+        std::memcpy(to + i * sizeof(float), from + i * stride, sizeof(float));
+    } else {
+      for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * width_, from + i * stride, width_);
     }
   }
+
+  const Storage& storage_;
+  int64_t width_;
+  const Tensor& view_;
+  Shape steps_;
+  std::vector<std::byte> window_;
+};
+
+void gather(const Storage& storage, const Tensor& view, int64_t first, int64_t count,
+            std::byte* target) {
+  // Without dimensions of size 1, a file's rank cannot deepen the recursion.
+  Tensor squeezed{.offset = view.offset, .size = {1}, .stride = {0}};
+  for (size_t d = 0; d < view.size.size(); ++d) {
+    if (view.size[d] == 1) continue;
+    squeezed.size.push_back(view.size[d]);
+    squeezed.stride.push_back(view.stride[d]);
+  }
+  Gatherer(storage, squeezed).gather(first, count, target);
 }
 
 class DenseSource : public Source {

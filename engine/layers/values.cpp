@@ -70,15 +70,28 @@ compute::ValueType typeOf(const Graph& graph, Value value) {
 }
 
 HostTensor readTensor(const Graph& graph, Value value) {
-  HostTensor result;
-  result.type = typeOf(graph, value);
-  if (const std::optional<double> number = value.toNumber()) return {result.type, {*number}};
+  const compute::ValueType type = typeOf(graph, value);
+  if (const std::optional<double> number = value.toNumber()) return {type, {*number}};
   const Tensor& view = *graph.tensor(value.id());
   checkExpansion(view);
-  result.bytes.resize(result.type.bytes());
-  readElements(graph, view, 0, view.count(), scalarOf(result.type.element), result.bytes.data());
-  return result;
+  return HostTensor::filled(type, [&](void* data) {
+    readElements(graph, view, 0, view.count(), scalarOf(type.element), data);
+  });
 }
+
+class HostSource : public Source {
+public:
+  explicit HostSource(HostTensor tensor) : tensor_(std::move(tensor)) {}
+
+  void read(uint64_t offset, std::span<std::byte> target) const override {
+    if (offset > tensor_.bytes.size() || target.size() > tensor_.bytes.size() - offset)
+      throw Error("a read passes the end of a tensor");
+    std::memcpy(target.data(), &tensor_.bytes[offset], target.size());
+  }
+
+private:
+  HostTensor tensor_;
+};
 
 }  // namespace
 
@@ -92,6 +105,12 @@ Types typesOf(const Tensors& tensors) {
 
 Types typesOf(const Values& values) {
   return values.map([](compute::Var value) { return value ? value.type() : compute::ValueType{}; });
+}
+
+int64_t countOf(const Values& values) {
+  int64_t count = 0;
+  values.forEach([&](compute::Var value) { count = checkedAdd(count, value.count()); });
+  return count;
 }
 
 std::string formatTypes(const Types& types) {
@@ -118,7 +137,7 @@ Value addTensors(Graph& graph, const Tensors& tensors) {
   const TensorType type{scalarOf(tensor.type.element)};
   if (tensor.bytes.empty()) return Value::node(graph.addTensor(type));
   const Shape size = tensor.type.shape.empty() ? Shape{1} : tensor.type.shape;
-  return Value::node(graph.addTensor(type, size, ownedBytes(tensor.bytes)));
+  return Value::node(graph.addTensor(type, size, {std::make_shared<const HostSource>(tensor)}));
 }
 
 }  // namespace wick::layers

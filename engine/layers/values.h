@@ -20,6 +20,9 @@ Types realType(Shape shape);
 Types typesOf(const Tensors& tensors);
 Types typesOf(const Values& values);
 
+/// The elements of all their tensors.
+int64_t countOf(const Values& values);
+
 /// "2x3", "{2x3, {4, 4}}". A long table is cut short.
 std::string formatTypes(const Types& types);
 

@@ -1,6 +1,8 @@
 #include "engine/plan/model_plan.h"
 
-#include "engine/model/clones.h"
+#include <algorithm>
+
+#include "engine/model/clone_map.h"
 #include "engine/plan/tracing.h"
 
 namespace wick {
@@ -49,7 +51,19 @@ public:
 private:
   NodeId nodeOf(ModuleIndex module) const { return inventory_.modules()[module].node; }
 
+  bool hasTimeSteps() const {
+    if (steps_ != std::vector{model_} || CloneMap(inventory_).withCopies(plan_.model).size() > 1)
+      return true;
+    const auto call = shapes_.find(plan_.model);
+    // Without shapes, an nngraph with several inputs is taken for a cell.
+    if (call == shapes_.end())
+      return inventory_.graph().field(plan_.model, "nInputs").toNumber() > 1;
+    const auto& [inputs, outputs] = call->second;
+    return inputs.size() > 1 && std::ranges::find_first_of(inputs, outputs) != inputs.end();
+  }
+
   ModelPlan finish() {
+    plan_.hasTimeSteps = hasTimeSteps();
     plan_.clones = planSteps(inventory_, steps_, shapes_, progress_);
     for (std::string& caveat : plan_.clones.caveats()) plan_.notes.push_back(std::move(caveat));
     plan_.inference = planInference(inventory_, {model_}, shapes_, progress_);

@@ -14,6 +14,8 @@ namespace wick {
 /// Both ways to share the buffers of one model, with sizes.
 struct ModelPlan {
   NodeId model = noNode;
+  /// It is recurrent, has clones, or gives back some of what it takes as a cell does its state.
+  bool hasTimeSteps = false;
   SharingPlan clones;
   InferencePlan inference;
   /// By step module, where its sizes are traced: the input of the module that was traced.

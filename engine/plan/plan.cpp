@@ -200,6 +200,16 @@ std::string_view nameOf(Sharing sharing) {
   return names[static_cast<size_t>(sharing)];
 }
 
+size_t StepPlan::countBuffers() const {
+  return std::ranges::count_if(buffers, &PlannedBuffer::ownsMemory);
+}
+
+size_t StepPlan::countShareable() const {
+  return std::ranges::count_if(buffers, [](const PlannedBuffer& buffer) {
+    return buffer.ownsMemory() && buffer.isShareable();
+  });
+}
+
 uint64_t StepPlan::totalBytes() const {
   return sumBytes(*this, false);
 }

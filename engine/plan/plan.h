@@ -47,6 +47,7 @@ struct PlannedBuffer {
   /// The file already has an `outputSharedIdx` or `gradInputSharedIdx` for it.
   bool marked = false;
 
+  bool ownsMemory() const { return !isView && sharing != Sharing::Unused; }
   bool isShareable() const { return sharing == Sharing::Shareable; }
 };
 
@@ -59,6 +60,9 @@ struct StepPlan {
   /// It shares the input of a convolution, which only the CPU's backward pass does not read.
   bool isForCpuOnly = false;
 
+  /// Of the buffers that own memory.
+  size_t countBuffers() const;
+  size_t countShareable() const;
   /// Of one clone.
   uint64_t totalBytes() const;
   uint64_t shareableBytes() const;

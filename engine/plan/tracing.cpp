@@ -15,16 +15,20 @@ std::vector<Shape> shapesOf(const layers::Values& values) {
 
 }  // namespace
 
+CallShapes shapesOfCalls(const layers::Trace& trace) {
+  CallShapes shapes;
+  for (const layers::ModuleCall& call : trace.calls) {
+    if (call.returned && !shapes.contains(call.module))
+      shapes[call.module] = {shapesOf(call.input), shapesOf(call.output)};
+  }
+  return shapes;
+}
+
 TracedShapes traceShapes(const Inventory& inventory, ModuleIndex model, const layers::Types& input,
                          const Progress& progress) {
   const layers::Trace trace = layers::tryTrace(inventory.graph(), inventory.modules()[model].node,
                                                input, {.progress = progress});
-  TracedShapes shapes;
-  for (const layers::ModuleCall& call : trace.calls) {
-    if (call.returned && !shapes.calls.contains(call.module)) {
-      shapes.calls[call.module] = {shapesOf(call.input), shapesOf(call.output)};
-    }
-  }
+  TracedShapes shapes{shapesOfCalls(trace)};
   if (trace.error) {
     shapes.error = describeError(inventory, *trace.error);
     shapes.misfits = trace.error->fault() == layers::Fault::BadInput;

@@ -19,6 +19,9 @@ struct TracedShapes {
   bool misfits = false;
 };
 
+/// Of the first call of each module that returned.
+CallShapes shapesOfCalls(const layers::Trace& trace);
+
 TracedShapes traceShapes(const Inventory& inventory, ModuleIndex model, const layers::Types& input,
                          const Progress& progress = {});
 

@@ -3,12 +3,28 @@
 #include <optional>
 #include <string>
 
+#include "engine/base/bitmap.h"
 #include "engine/layers/trace.h"
 #include "engine/model/inventory.h"
 
 // What to run a model on.
 
 namespace wick {
+
+/// How the pixels of a picture become a model's numbers.
+struct PictureOptions {
+  /// Height and width. Without it, the picture's own if the model takes that, or else the model's.
+  std::optional<Shape> size;
+  /// What black and white become.
+  double low = 0;
+  double high = 1;
+  /// Then subtracted and divided by: one value, or one for each of red, green and blue.
+  std::vector<double> mean{0};
+  std::vector<double> deviation{1};
+  bool isBgr = false;
+  /// The mean and the deviation are to be those that the checkpoint holds.
+  bool usesHeldMean = false;
+};
 
 /// The RUN options of the command line, and the verification panel of the window.
 struct RunSettings {
@@ -21,6 +37,9 @@ struct RunSettings {
   /// See engine/compute/device.h.
   std::string device = "auto";
   uint64_t seed = 0;
+  /// Data that fitPicture has yet to turn into `input`.
+  std::shared_ptr<const Bitmap> picture;
+  PictureOptions pictureOptions;
 };
 
 /// "1x3x224x224", or a table as "2x3,2x4" or "{2x3, {4, 4}}". Throws RequestError.

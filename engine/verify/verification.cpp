@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
 

@@ -6,6 +6,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/run/picture.h"
 #include "engine/verify/compare/walk.h"
 #include "engine/verify/promises/stages.h"
 #include "engine/verify/python/verify.h"
@@ -138,6 +139,16 @@ void joinCausesToEffects(Comparison& c) {
   std::erase_if(differences, isCause);
 }
 
+bool hasLoosePicture(const VerifyOptions& options) {
+  return options.run.picture && !options.run.input;
+}
+
+VerifyOptions withPictureFitted(const Inventory& inventory, VerifyOptions options,
+                                const Progress& progress) {
+  fitPicture(inventory, options.run, progress);
+  return options;
+}
+
 void walk(Comparison& c, const RootPairs& roots, bool withRest) {
   Walk walker(c);
   for (const auto& [before, after] : roots) walker.addModels(before, after);
@@ -183,6 +194,8 @@ Verification verifyFiles(const Inventory& before, const Inventory& after,
     throw RequestError(
         "one file is Torch7's and the other is PyTorch's, so they cannot be compared");
   if (before.graph().isPython()) return verifyPythonFiles(before, after, options, progress);
+  if (hasLoosePicture(options))
+    return verifyFiles(before, after, withPictureFitted(before, options, progress), progress);
   Comparison comparison{before, after, progress, options};
   if (options.run.module)
     return finish(comparison, pairChosen(comparison, *options.run.module), false);
@@ -194,6 +207,9 @@ Verification verifyEdited(const Inventory& before, const Inventory& after,
                           const std::vector<NodeId>& origins) {
   if (before.graph().isPython())
     return verifyPythonEdit(before, after.graph(), after, options, progress);
+  if (hasLoosePicture(options))
+    return verifyEdited(before, after, withPictureFitted(before, options, progress), progress,
+                        origins);
   if (!options.intents.empty()) return verifyInStages(before, after, options, progress, origins);
   Comparison comparison{before, after, progress, options, true, origins};
   return finish(comparison, pairByOrigin(comparison), true);

@@ -14,8 +14,8 @@ std::vector<BoxPlan> planBoxes(const Inventory& inventory, const Diagram& diagra
       if (diagram.boxes[box].module == module) {
         (buffer.field == BufferField::Output ? boxPlan.output : boxPlan.gradInput) = buffer;
       }
-      boxPlan.buffers += buffer.sharing != Sharing::Unused;
-      boxPlan.shareable += buffer.isShareable();
+      boxPlan.buffers += buffer.ownsMemory();
+      boxPlan.shareable += buffer.ownsMemory() && buffer.isShareable();
     }
   }
   // Further uses of a module have its buffers, and so has the point where it joins its branches.

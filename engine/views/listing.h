@@ -1,10 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "engine/verify/diff/diff.h"
 #include "engine/views/outline.h"
 

@@ -11,7 +11,7 @@ namespace wick::gui {
 namespace {
 
 QString withControlsForFlags(QString text) {
-  constexpr std::array<std::pair<const char*, const char*>, 12> controls{{
+  constexpr std::array<std::pair<const char*, const char*>, 13> controls{{
       {"batch-statistics", "Normalise by each batch's statistics"},
       {"device", "Device"},
       {"drop", "Drop"},
@@ -21,6 +21,7 @@ QString withControlsForFlags(QString text) {
       {"format", "Format"},
       {"gradients", "Include the gradients"},
       {"input", "Input: File"},
+      {"mean file", "File's mean"},
       {"module", "Model"},
       {"shape", "Input: Shape"},
       {"type", "Precision"},

@@ -40,11 +40,7 @@ void addDevice(QComboBox& box, const compute::DeviceInfo& device) {
 VerifyOptions RunChoice::toOptions(const Progress& progress) const {
   RunSettings run{.module = module, .device = device, .seed = seed};
   if (input.shape) run.shape = parseTypes(*input.shape);
-  if (input.file) {
-    const InputFile file = readInput(*input.file, progress);
-    run.input = layers::readTensors(file.graph, file.input);
-    if (!file.gradOutput.isNil()) run.gradOutput = layers::readTensors(file.graph, file.gradOutput);
-  }
+  if (input.file) readInputInto(run, *input.file, progress);
   return {.run = std::move(run)};
 }
 

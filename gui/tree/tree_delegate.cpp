@@ -33,6 +33,8 @@ struct CellPainter {
     rect.setLeft(rect.left() + paintText(painter, rect, label.left(start), {ink.font, ink.muted}));
     rect.setLeft(rect.left() + std::max(paintText(painter, rect, label.mid(start), style), least) +
                  6);
+    if (const QString tag = index.data(TreeModel::tagRole).toString(); !tag.isEmpty())
+      rect.setLeft(rect.left() + paintTag(painter, rect, tag, toneColor(Tone::Bad), ink) + 6);
     paintText(painter, rect, index.data(TreeModel::detailRole).toString(), {ink.small, ink.muted});
   }
 

@@ -79,9 +79,15 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
       if (column != Name) return {};
       return isModule ? toQt(outline.detail(row)) : typeset(outline.detail(row));
     }
+    case tagRole:
+      return firstNan_ != noNode && row == outline.find({Row::Kind::Module, firstNan_})
+                 ? tr("first NaN")
+                 : QString();
     case Qt::AccessibleTextRole:
       if (column != Name) return text(row, column);
-      return (text(row, column) + ' ' + toQt(outline.detail(row))).trimmed();
+      return (text(row, column) + ' ' + toQt(outline.detail(row)) + ' ' +
+              index.data(tagRole).toString())
+          .trimmed();
     case Qt::ToolTipRole:
       if (column != Difference) return plainTip(describeCell(outline, row, column));
       if (const auto magnitude = content_->listing.magnitudeOf(row))

@@ -15,12 +15,15 @@ public:
   enum Column : uint8_t { Name, Size, Change, Viewed, KeptAlive, Shared, Difference, ColumnCount };
   /// What follows the name: settings, a shape, a count or the target of a link.
   static constexpr int detailRole = Qt::UserRole;
+  /// A warning that stands before the detail.
+  static constexpr int tagRole = Qt::UserRole + 1;
 
   using QAbstractItemModel::QAbstractItemModel;
 
   /// Null for no file.
   void setContent(TreeContentPtr content);
   const TreeContentPtr& content() const { return content_; }
+  void setFirstNan(NodeId module) { firstNan_ = module; }
 
   /// Each gives the other's "none" for its own.
   QModelIndex indexOf(LineIndex line, int column = Name) const;
@@ -37,6 +40,7 @@ private:
   QString text(RowIndex row, int column) const;
 
   TreeContentPtr content_;
+  NodeId firstNan_ = noNode;
 };
 
 }  // namespace wick::gui

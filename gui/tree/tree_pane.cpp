@@ -7,8 +7,8 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QTimer>
-
 #include <QToolButton>
+
 #include "engine/base/text.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
@@ -130,7 +130,11 @@ void TreePane::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& origin
     tree_->setContent(nullptr, true);
     if (current) hint_->setText(tr("Working…"));
   }
-  if (current != current_) diff_.reset();
+  if (current != current_) {
+    diff_.reset();
+    forecast_.reset();
+    markNan(noNode);
+  }
   current_ = current;
   original_ = original;
   refresh();
@@ -140,13 +144,23 @@ void TreePane::setDiff(DiffPtr diff) {
   if (std::exchange(diff_, std::move(diff)) != diff_) refresh();
 }
 
+void TreePane::setForecast(SnapshotPtr forecast, const QString& title) {
+  forecastTitle_ = title;
+  if (std::exchange(forecast_, std::move(forecast)) != forecast_) refresh();
+}
+
+void TreePane::markNan(NodeId module) {
+  static_cast<TreeModel*>(tree_->model())->setFirstNan(module);
+  tree_->viewport()->update();
+}
+
 ListingQuery TreePane::query() const {
   const QHeaderView& header = *tree_->header();
   return {.filter = filter_->text().trimmed().replace(u'×', 'x').toStdString(),
           .onlyShared = onlyShared_->isChecked(),
           .order = static_cast<ListingQuery::Order>(header.sortIndicatorSection()),
           .descending = header.sortIndicatorOrder() == Qt::DescendingOrder,
-          .diff = diff_};
+          .diff = forecast_ ? nullptr : diff_};
 }
 
 void TreePane::refresh() {
@@ -154,7 +168,7 @@ void TreePane::refresh() {
   if (!current_) return job_.cancel();
   jobClock_.start();
   job_.start(
-      [current = current_, original = original_, query = query(),
+      [current = forecast_ ? forecast_ : current_, original = original_, query = query(),
        previous = tree_->content()](const Progress& progress) {
         return makeTreeContent(current, original, query, previous, progress);
       },
@@ -168,7 +182,10 @@ void TreePane::refresh() {
 void TreePane::showFigures() {
   const TreeContentPtr& content = tree_->content();
   hint_->setText(content ? hintText(content->listing) : QString());
-  footer_->setText(content ? footerText(*content, tree_->selectedLines()) : QString());
+  const bool isForecast = content && content->current->snapshot == forecast_;
+  footer_->setText(((isForecast ? forecastTitle_ + ' ' : QString()) +
+                    (content ? footerText(*content, tree_->selectedLines()) : QString()))
+                       .trimmed());
   footer_->setVisible(!footer_->text().isEmpty());
   selectMatches_->setVisible(content && content->listing.matches() > 0);
 }

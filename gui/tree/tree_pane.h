@@ -36,6 +36,12 @@ public:
   /// From the current snapshot to another file, or null. Another snapshot ends it.
   void setDiff(DiffPtr diff);
 
+  /// Shows the sizes of another snapshot of the same modules, under a line that says why, until it
+  /// is null or the file changes.
+  void setForecast(SnapshotPtr forecast, const QString& title);
+  /// Tags the module that gave the first NaN, until the file changes. noNode for none.
+  void markNan(NodeId module);
+
   void focusFilter();
   /// Selects the rows that match the filter, and not their ancestors.
   void selectMatches();
@@ -71,6 +77,8 @@ private:
   SnapshotPtr current_;
   SnapshotPtr original_;
   DiffPtr diff_;
+  SnapshotPtr forecast_;
+  QString forecastTitle_;
   bool isNewFile_ = true;
   /// The user has asked for the first match before the filter has been applied.
   bool awaitsMatch_ = false;

@@ -6,8 +6,10 @@
 #include <QToolButton>
 
 #include "gui/views/compare/compare_view.h"
+#include "gui/views/cost/cost_view.h"
 #include "gui/views/fields/fields_view.h"
 #include "gui/views/graph/graph_view.h"
+#include "gui/views/run/run_view.h"
 #include "gui/views/sharing/sharing_view.h"
 #include "gui/views/tensor/tensor_view.h"
 #include "gui/views/treemap/treemap_view.h"
@@ -31,6 +33,8 @@ DetailViews::DetailViews(Selection* selection, QWidget* parent) : QTabWidget(par
   add(new TensorView(selection), tr("Tensor"), tr("The values of the selected tensor"));
   add(fields, tr("Fields"), tr("Everything that the file holds"));
   add(new CompareView(selection), tr("Compare"), tr("What has changed from this file to another"));
+  add(new RunView(selection), tr("Run"), tr("What the model makes of a picture or other data"));
+  add(new CostView(selection), tr("Cost"), tr("The memory and time that the model would take"));
   connect(fields, &FieldsView::editRequested, this, &DetailViews::editRequested);
   connect(&compareView(), &CompareView::diffChanged, treemap, &TreemapView::setDiff);
 
@@ -53,6 +57,14 @@ DetailView& DetailViews::view(Page page) const {
 
 CompareView& DetailViews::compareView() const {
   return static_cast<CompareView&>(view(Page::Compare));
+}
+
+RunView& DetailViews::runView() const {
+  return static_cast<RunView&>(view(Page::Run));
+}
+
+CostView& DetailViews::costView() const {
+  return static_cast<CostView&>(view(Page::Cost));
 }
 
 void DetailViews::showPlan() {

@@ -7,7 +7,9 @@
 namespace wick::gui {
 
 class CompareView;
+class CostView;
 class DetailView;
+class RunView;
 class Selection;
 
 /// The views beside the tree, as tabs. Only the visible one computes.
@@ -15,7 +17,7 @@ class DetailViews : public QTabWidget {
   Q_OBJECT
 
 public:
-  enum class Page : uint8_t { Treemap, Sharing, Graph, Tensor, Fields, Compare };
+  enum class Page : uint8_t { Treemap, Sharing, Graph, Tensor, Fields, Compare, Run, Cost };
 
   explicit DetailViews(Selection* selection, QWidget* parent = nullptr);
 
@@ -27,6 +29,8 @@ public:
   DetailView& view(Page page) const;
 
   CompareView& compareView() const;
+  RunView& runView() const;
+  CostView& costView() const;
 
   /// Shows the graph with the plan of which buffers may be shared.
   void showPlan();

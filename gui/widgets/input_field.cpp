@@ -19,13 +19,14 @@ InputField::InputField(QWidget* parent)
     : QWidget(parent),
       kind_(named(new QComboBox, tr("Input"))),
       shape_(named(new QLineEdit, tr("Input shape"))),
-      file_(new PathField(tr("Input file"), QFileDialog::AcceptOpen,
-                          {tr("Data (*.t7 *.npy *.h5 *.hdf5)"), tr("All files (*)")})) {
+      file_(new PathField(
+          tr("Input file"), QFileDialog::AcceptOpen,
+          {tr("Data (*.t7 *.npy *.h5 *.hdf5 *.png *.jpg *.jpeg)"), tr("All files (*)")})) {
   kind_->addItems({tr("Inferred"), tr("Shape"), tr("File")});
   kind_->setToolTip(tr("Random data of a shape that Wick infers or that you give, or your data"));
   shape_->setPlaceholderText("1x3x224x224");
   shape_->setToolTip(tr("Such as 1x3x224x224, or 2x3,2x4 for a table of tensors"));
-  file_->setPlaceholder(tr(".t7, .npy or data.h5:/set"));
+  file_->setPlaceholder(tr("A picture, .t7, .npy or data.h5:/set"));
 
   auto* layout = new QHBoxLayout(this);
   layout->setContentsMargins({});
@@ -42,6 +43,16 @@ InputField::InputField(QWidget* parent)
   connect(kind_, &QComboBox::currentIndexChanged, this, follow);
   connect(shape_, &QLineEdit::returnPressed, this, &InputField::returnPressed);
   connect(file_, &PathField::returnPressed, this, &InputField::returnPressed);
+  connect(this, &InputField::returnPressed, this, &InputField::entered);
+  connect(file_, &PathField::chosen, this, &InputField::entered);
+  connect(kind_, &QComboBox::currentIndexChanged, this, [this](int kind) {
+    if (kind == Inferred) Q_EMIT entered();
+  });
+}
+
+void InputField::setFile(const QString& path) {
+  kind_->setCurrentIndex(FromFile);
+  file_->setPath(path);
 }
 
 InputChoice InputField::choice() const {

@@ -26,9 +26,12 @@ public:
   explicit InputField(QWidget* parent = nullptr);
 
   InputChoice choice() const;
+  void setFile(const QString& path);
 
 Q_SIGNALS:
   void returnPressed();
+  /// Another input is complete: by Return, by the file dialog, or by going back to an inferred one.
+  void entered();
 
 private:
   QComboBox* kind_;

@@ -120,6 +120,8 @@ void Commands::addViewMenu(QMenu& menu) {
   addView(tr("&Graph"), "Ctrl+3", View::Graph);
   addView(tr("T&ensor"), "Ctrl+4", View::Tensor);
   addView(tr("Fiel&ds"), "Ctrl+5", View::Fields);
+  addView(tr("R&un"), "F7", View::Run);
+  addView(tr("Cost"), "F8", View::Cost);
   addForPage(menu, tr("&Buffer plan"), "Ctrl+6", [](auto& page) { page.views().showPlan(); });
   menu.addSeparator();
   using Panel = DocumentPage::Panel;

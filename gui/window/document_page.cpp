@@ -17,6 +17,8 @@
 #include "gui/summary/summary_bar.h"
 #include "gui/tree/tree_pane.h"
 #include "gui/views/compare/compare_view.h"
+#include "gui/views/cost/cost_view.h"
+#include "gui/views/run/run_view.h"
 #include "gui/widgets/notice.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/progress_strip.h"
@@ -54,8 +56,12 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
   connect(summary_, &SummaryBar::editsRequested, &document_, &Document::apply);
   connect(tree_, &TreePane::tensorRequested, this,
           [this] { views_->showPage(DetailViews::Page::Tensor); });
-  views_->compareView().setContext(folderFor(document_),
-                                   [this] { return verification_->choice(); });
+  const auto runChoice = [this] { return verification_->choice(); };
+  views_->compareView().setContext(folderFor(document_), runChoice);
+  views_->runView().setContext(runChoice);
+  views_->costView().setContext(runChoice);
+  connect(&views_->runView(), &RunView::firstNanChanged, tree_, &TreePane::markNan);
+  connect(&views_->costView(), &CostView::forecastChanged, tree_, &TreePane::setForecast);
   connect(&views_->compareView(), &CompareView::diffChanged, tree_, &TreePane::setDiff);
   connect(views_, &DetailViews::editRequested, this,
           [this](const Edit& edit) { document_.apply({edit}); });
@@ -69,6 +75,7 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
 }
 
 DocumentPage::~DocumentPage() {
+  disconnect(&views_->costView(), nullptr, tree_, nullptr);
   // The widgets refer to the document, which as a member would go before them.
   while (auto* child = findChild<QWidget*>({}, Qt::FindDirectChildrenOnly)) delete child;
 }
@@ -153,6 +160,7 @@ void DocumentPage::followDocument() {
   const SnapshotPtr& original = document_.original().snapshot;
   tree_->setSnapshot(current, original);
   summary_->setSnapshot(current, original);
+  views_->runView().setOriginal(original);
   views_->setSnapshot(current);
   notice_->dismiss();
   labelPanels();
@@ -225,6 +233,11 @@ void DocumentPage::exportFile(bool selectedOnly) {
 void DocumentPage::compare(const QString& suggestedFile) {
   views_->showPage(DetailViews::Page::Compare);
   views_->compareView().begin(suggestedFile);
+}
+
+void DocumentPage::runOn(const QString& input) {
+  views_->showPage(DetailViews::Page::Run);
+  views_->runView().runOn(input);
 }
 
 void DocumentPage::verify() {

@@ -37,6 +37,7 @@ public:
   void exportFile(bool selectedOnly = false);
 
   void compare(const QString& suggestedFile);
+  void runOn(const QString& input);
   void verify();
   void reload();
 

@@ -9,6 +9,7 @@
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
 #include "gui/start/start_page.h"
+#include "gui/views/run/run_view.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
 #include "gui/window/commands.h"
@@ -81,6 +82,7 @@ std::vector<DocumentPage*> MainWindow::pages() const {
 }
 
 void MainWindow::open(const QString& path) {
+  if (currentPage() && RunView::isInputName(path)) return currentPage()->runOn(path);
   start_->clearErrors();
   const QString absolute = QFileInfo(path).absoluteFilePath();
   for (DocumentPage* page : pages()) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "engine/verify/python/verify.h"
 #include "io/checkpoint/formats.h"
 #include "io/file/atomic_file.h"

@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "io/file/file_source.h"
 #include "io/hdf5/hdf5.h"
+#include "io/image/image.h"
 #include "io/npy/header.h"
 #include "io/npy/npy.h"
 #include "io/t7/t7.h"
@@ -100,6 +101,8 @@ InputFile readInput(const std::string& source, const Progress& progress) {
   InputFile file;
   const auto [path, dataset] = splitDataset(source);
   const std::string head = headOf(path);
+  if (isPicture(head) && dataset.empty())
+    return {.picture = std::make_shared<const Bitmap>(readPicture(path))};
   if (head != npy::magic && isHdf5(path)) {
     file.input = Value::node(readHdf5(file.graph, path, dataset, progress));
   } else if (!dataset.empty()) {
@@ -114,6 +117,14 @@ InputFile readInput(const std::string& source, const Progress& progress) {
   tree.check(file.input, "input");
   if (!file.gradOutput.isNil()) tree.check(file.gradOutput, "gradOutput");
   return file;
+}
+
+void readInputInto(RunSettings& settings, const std::string& source, const Progress& progress) {
+  const InputFile file = readInput(source, progress);
+  settings.picture = file.picture;
+  if (!file.input.isNil()) settings.input = layers::readTensors(file.graph, file.input);
+  if (!file.gradOutput.isNil())
+    settings.gradOutput = layers::readTensors(file.graph, file.gradOutput);
 }
 
 }  // namespace wick

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "engine/base/progress.h"
-#include "engine/graph/graph.h"
+#include "engine/run/input.h"
 
 namespace wick {
 
@@ -14,12 +14,17 @@ struct InputFile {
   Value input;
   /// Likewise, or nil unless the file is a case table that has one.
   Value gradOutput;
+  /// For a PNG or a JPEG, which has neither of the others.
+  std::shared_ptr<const Bitmap> picture;
 };
 
 /// Reads what `--input` names: a Torch7 file (a tensor, a table of tensors, or a case table with
-/// `input` and perhaps `gradOutput`), a .npy file, or `data.h5:/dataset`. An HDF5 file with one
-/// dataset needs no name. Formats are told by content. Throws FileError, FormatError or
+/// `input` and perhaps `gradOutput`), a .npy file, a picture, or `data.h5:/dataset`. An HDF5 file
+/// with one dataset needs no name. Formats are told by content. Throws FileError, FormatError or
 /// RequestError.
 InputFile readInput(const std::string& source, const Progress& progress = {});
+
+/// The same, into the settings of a run.
+void readInputInto(RunSettings& settings, const std::string& source, const Progress& progress = {});
 
 }  // namespace wick

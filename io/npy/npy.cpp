@@ -127,7 +127,7 @@ NodeId readNpyFromMemory(Graph& graph, std::string_view content) {
 }
 
 void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::path& path,
-              const Progress& progress) {
+              const Progress& progress, bool replace) {
   Scalar scalar = view.type.scalar;
   // numpy has no bfloat16 and no float8, whose values float32 holds exactly.
   if (isFloating(scalar) && scalar > Scalar::Double) scalar = Scalar::Float;
@@ -142,7 +142,7 @@ void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::pat
       npy::formatPreamble({.kind = kind,
                            .width = widthOf(scalar),
                            .size = view.size.empty() ? Shape{0} : view.shape()});
-  AtomicFile file(path, {.replace = true});
+  AtomicFile file(path, {.replace = replace});
   file.write(std::as_bytes(std::span(preamble)));
   uint64_t done = 0;
   streamElements(graph, view, scalar, [&](std::span<const std::byte> block) {

@@ -17,8 +17,8 @@ NodeId readNpy(Graph& graph, const std::filesystem::path& path);
 NodeId readNpyFromMemory(Graph& graph, std::string_view content);
 
 /// Streams a view, in C order and its own element type, to a file that appears under `path` only
-/// when it is whole, replacing any that is there. For a node, pass `viewOf(graph, id)`.
+/// when it is whole. See AtomicFile for `replace`. For a node, pass `viewOf(graph, id)`.
 void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::path& path,
-              const Progress& progress = {});
+              const Progress& progress = {}, bool replace = true);
 
 }  // namespace wick

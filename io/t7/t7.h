@@ -55,7 +55,7 @@ std::string writeT7ToMemory(const Graph& graph, const T7Encoding& encoding = {})
 /// Writes a file that appears under `path` only when it is whole, replacing any that is there.
 /// Nothing is verified: models are saved through io/checkpoint/save.h.
 void writeT7File(const Graph& graph, const T7Encoding& encoding, const std::filesystem::path& path,
-                 const Progress& progress = {});
+                 const Progress& progress = {}, bool replace = true);
 
 /// The exact size that writeT7 gives. Reads tensor data only for ASCII.
 uint64_t predictT7Bytes(const Graph& graph, const T7Encoding& encoding,

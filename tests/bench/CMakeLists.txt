@@ -13,6 +13,7 @@ function(wick_bench name)
 endfunction()
 
 wick_bench(make_model)
+target_sources(make_model PRIVATE small_nets.cpp ../support/net_builder.cpp)
 wick_bench(resnet_bench)
 wick_bench(scale_bench)
 add_dependencies(scale_bench make_model wick)

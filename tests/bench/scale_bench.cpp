@@ -1,6 +1,6 @@
 // Inspecting and cleaning large files: Wick beside Torch7 and beside a synced copy.
 //
-//   scale_bench [resnet50] [sequencer] [large]      all three by default
+//   scale_bench [resnet50] [sequencer] [large] [views] [diff]      all by default
 //
 // WICK_TORCH7 names a Torch7. Files go to TMPDIR, which needs 14 GB. Each figure is that of a whole
 // process, from start to exit, with its input in the page cache. The exit status is 1 if a target
@@ -86,6 +86,43 @@ public:
     if (torch7_.empty()) return;
     time("Torch7: load", torch7("nn", "ascii", {in_}), 1);
     time("Torch7: load, clear, save", torch7("nn", "ascii"), 1);
+  }
+
+  void views() {
+    const auto cleaned = [&](const std::string& title, const std::string& kind, int size) {
+      make(title, kind, size);
+      const Measurement cleaning = time("wick clean", clean(), 5);
+      expectVerified(cleaning);
+      return cleaning.seconds;
+    };
+    const double plain = cleaned("A 5,000 x 5,000 Linear", "linear", 5000);
+    atMost("time / the contiguous one's",
+           cleaned("The same with a transposed weight", "transposed", 5000) / plain, 2);
+    const double fewer = cleaned("10,000 column views", "columns", 10'000);
+    atMost("time / that of a tenth of the views",
+           cleaned("100,000 column views", "columns", 100'000) / fewer, 15);
+    make("5,000 tiny tensors", "tiny", 5000);
+    const auto cast = [&](const std::string& type) {
+      return time("--type " + type, {wick_, "convert", in_, "-o", out_, "--type", type}, 5).seconds;
+    };
+    const double wide = cast("double");
+    atMost("half / double", cast("half") / wide, 2);
+  }
+
+  /// Against a copy whose values have been rounded to half precision, so that all of them differ.
+  void diff() {
+    for (const int width : {8000, 16'000}) {
+      make(fmt::format("A Linear of width {}", formatCount(width)), "linear", width);
+      const std::string other = folder_.file("other.t7");
+      measure({wick_, "convert", in_, "-o", other, "--type", "half", "--no-run", "--force"});
+      measure({wick_, "convert", other, "-o", other, "--type", "float", "--no-run", "--force"});
+      const Measurement read =
+          time("reading both", {"sh", "-c", R"(cat "$0" "$1" >/dev/null)", in_, other}, 5);
+      const Measurement compared = time(
+          "wick diff", {"sh", "-c", R"("$0" diff "$1" "$2"; test $? = 1)", wick_, in_, other}, 5);
+      atMost("diff / reading both", compared.seconds / read.seconds, 2);
+      atMost("diff, MB", compared.peakBytes / megabyte, 64);
+    }
   }
 
   bool metAllTargets() const { return misses_ == 0; }
@@ -176,7 +213,7 @@ private:
 
 int main(int count, char** words) {
   std::vector<std::string> parts(words + 1, words + count);
-  if (parts.empty()) parts = {"resnet50", "sequencer", "large"};
+  if (parts.empty()) parts = {"resnet50", "sequencer", "large", "views", "diff"};
   try {
     wick::bench::Bench bench;
     for (const std::string& part : parts) {
@@ -186,8 +223,12 @@ int main(int count, char** words) {
         bench.sequencer();
       } else if (part == "large") {
         bench.large();
+      } else if (part == "views") {
+        bench.views();
+      } else if (part == "diff") {
+        bench.diff();
       } else {
-        throw wick::RequestError("the parts are resnet50, sequencer and large");
+        throw wick::RequestError("the parts are resnet50, sequencer, large, views and diff");
       }
     }
     return bench.metAllTargets() ? 0 : 1;

@@ -1,157 +1,206 @@
-// wick verify, wick run and wick classes.
+// wick run on pictures and layers, and wick profile.
+
+#include <turbojpeg.h>
 
 #include <QJsonArray>
-#include <QTest>
+#include <cmath>
 
-#include "engine/catalog/catalog.h"
-#include "io/t7/t7.h"
-#include "tests/support/cases.h"
+#include "engine/graph/elements.h"
+#include "io/checkpoint/checkpoint.h"
+#include "io/image/image.h"
+#include "io/input/input.h"
 #include "tests/support/files.h"
+#include "tests/support/messages.h"
 #include "tests/support/net_builder.h"
 #include "tests/support/wick_process.h"
 
 using namespace wick;
 using namespace wick::test;
 
-namespace {
-
-/// A Linear followed by a module of this class.
-std::string modelEndingIn(std::string_view className) {
-  NetBuilder net;
-  const NodeId model = net.chain({net.linear(4, 3), net.module(className)});
-  const std::filesystem::path file = scratchFile("model.t7");
-  writeT7File(net.file(model), {}, file);
-  return file;
-}
-
-}  // namespace
-
 class RunningTest : public QObject {
   Q_OBJECT
 
-  std::string convnet_ = checkpointFile("convnet");
+  const Bitmap primaries{1, 3, 3, {255, 0, 0, 0, 255, 0, 0, 51, 255}};
+
+  static std::string saved(const Graph& graph) {
+    std::string file = scratchFile("model.t7");
+    writeValues(graph, file);
+    return file;
+  }
+
+  static std::string saved(const Bitmap& bitmap) {
+    std::string file = scratchFile("picture.png");
+    writePng(bitmap, file, false);
+    return file;
+  }
+
+  static std::string identity() {
+    NetBuilder net;
+    return saved(net.file(net.chain({net.module("nn.Identity")})));
+  }
+
+  static WickResult run(const std::string& model, std::vector<std::string> options) {
+    options.insert(options.begin(), {"run", model});
+    WickResult result = runWick(options);
+    if (result.status != 0) throw std::runtime_error(result.err.toStdString());
+    return result;
+  }
+
+  static std::vector<double> outputOf(const std::string& model, std::vector<std::string> options) {
+    const std::string out = scratchFile("out.npy");
+    options.insert(options.end(), {"-o", out});
+    run(model, options);
+    if (!readBytes(out).starts_with("\x93NUMPY")) throw std::runtime_error("not a .npy file");
+    const InputFile file = readInput(out);
+    std::vector<double> values = readDoubles(file.graph, file.input.id());
+    for (double& value : values) value = std::round(value * 1000) / 1000;
+    return values;
+  }
+
+  static Bitmap pictureOf(const std::string& model, std::vector<std::string> options) {
+    const std::string out = scratchFile("out.PNG");
+    options.insert(options.end(), {"-o", out});
+    run(model, options);
+    return readPicture(out);
+  }
+
+  using Values = std::vector<double>;
 
 private slots:
-  void verifySucceeds() {
-    const WickResult result = runWick({"verify", convnet_, checkpointFile("convnet-long32")});
-    QCOMPARE(result.status, 0);
-    QVERIFY2(result.out.startsWith("verified: 13 of 13 stored tensors identical"),
-             qPrintable(result.out));
-    QVERIFY(result.out.contains("input 2x3x16x16 (found by search)"));
+  void turnsPixelsIntoNumbers() {
+    const std::string model = identity();
+    const std::string input = saved(primaries);
+    QCOMPARE(outputOf(model, {"--input", input}), (Values{1, 0, 0, 0, 1, 0.2, 0, 0, 1}));
+    QCOMPARE(outputOf(model, {"--input", input, "--range=-1,1", "--channels", "bgr"}),
+             (Values{-1, -1, 1, -1, 1, -0.6, 1, -1, -1}));
+    QCOMPARE(outputOf(model, {"--input", input, "--mean", "1, 0, 0.5", "--std", "0.5"}),
+             (Values{0, -2, -2, 0, 2, 0.4, -1, -1, 1}));
+    QCOMPARE(outputOf(model, {"--input", input, "--preset", "caffe"})[2], 151.061);
+    QCOMPARE(outputOf(model, {"--input", saved(Bitmap{2, 2, 1, {0, 51, 102, 255}}), "--size", "1"}),
+             Values{0.4});
   }
 
-  void verifyNamesWhereTheModelsPart() {
-    const WickResult result =
-        runWick({"verify", modelEndingIn("nn.Tanh"), modelEndingIn("nn.Sigmoid"), "--json"});
-    QCOMPARE(result.status, 1);
-    QCOMPARE(result.json()["verdict"], "differs");
-    const QJsonObject first = result.json()["differences"].toArray().at(0).toObject();
-    QCOMPARE(first["kind"], "output");
-    QCOMPARE(first["path"], "modules[2]");
-    QVERIFY(first["error"].toDouble() > 0.1);
+  void drawsThePictureThatWentIn() {
+    for (const char* preset : {"unit", "imagenet", "caffe", "signed", "bytes"})
+      QCOMPARE(pictureOf(identity(), {"--input", saved(primaries), "--preset", preset}).bytes,
+               primaries.bytes);
   }
 
-  void verifyListsWhatItDidNotRun() {
-    const std::string file = modelEndingIn("my.Layer");
-    const WickResult result = runWick({"verify", file, file, "--json"});
-    QCOMPARE(result.status, 3);
-    QCOMPARE(result.json()["verdict"], "partly verified");
-    QCOMPARE(result.json()["not_run"].toArray().last().toObject()["path"], "modules[2]");
-    QCOMPARE(result.json()["runs"].toArray().at(0).toObject()["path"], "modules[1]");
-    QCOMPARE(runWick({"verify", convnet_, convnet_, "--no-run"}).status, 3);
+  void readsAJpeg() {
+    const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
+    const std::vector<uint8_t> orange{255, 102, 0};
+    std::string content(tjBufSize(1, 1, TJSAMP_444), 0);
+    auto* start = reinterpret_cast<unsigned char*>(content.data());
+    auto size = content.size();
+    QCOMPARE(tjCompress2(encoder.get(), orange.data(), 1, 0, 1, TJPF_RGB, &start, &size, TJSAMP_444,
+                         100, TJFLAG_NOREALLOC),
+             0);
+    const std::string file = scratchFile("photo");
+    writeBytes(file, content.substr(0, size));
+    const Values values = outputOf(identity(), {"--input", file});
+    for (size_t i = 0; i < 3; ++i) QVERIFY(std::abs(255 * values.at(i) - orange[i]) < 2);
+    for (const std::string& whole : {content.substr(0, size), readBytes(saved(primaries))}) {
+      writeBytes(file, whole.substr(0, whole.size() / 2));
+      WICK_VERIFY_CONTAINS(runWick({"run", identity(), "--input", file}).err,
+                           "cannot read the picture");
+    }
   }
 
-  void verifyTakesAModuleAndAShape() {
-    const WickResult result = runWick(
-        {"verify", convnet_, convnet_, "--module", "modules[1]", "--shape", "1x3x9x9", "--json"});
-    QCOMPARE(result.status, 0);
-    const QJsonObject run = result.json()["runs"].toArray().at(0).toObject();
-    QCOMPARE(run["path"], "modules[1]");
-    QCOMPARE(run["input"], "1x3x9x9");
-    QCOMPARE(run["input_origin"], "given");
+  void fitsThePictureToTheModel() {
+    const WickResult scaled = run(checkpointFile("convnet"), {"--input", saved(primaries)});
+    WICK_VERIFY_CONTAINS(scaled.out + scaled.err, "scaled to 16x16");
+    NetBuilder net;
+    const NodeId grey =
+        net.set(net.convolution(1, 1, 1),
+                {{"weight", net.tensor({1, 1, 1, 1}, {1})}, {"bias", net.tensor({1}, {0})}});
+    QCOMPARE(outputOf(saved(net.file(grey)), {"--input", saved(primaries)}),
+             (Values{0.299, 0.587, 0.231}));
+    WICK_VERIFY_CONTAINS(
+        runWick({"run", checkpointFile("convnet"), "--input", saved(primaries), "--size", "9"}).err,
+        "does not take this picture");
   }
 
-  void verifyTakesAnInput() {
-    const WickResult result =
-        runWick({"verify", checkpointFile("char-rnn"), checkpointFile("char-rnn"), "--input",
-                 checkpointFile("char-rnn.case")});
-    QCOMPARE(result.status, 0);
-    QVERIFY(result.out.contains("(given)"));
-  }
-
-  void verifyRefusesBadRequests() {
-    const auto complaint = [&](std::vector<std::string> options) {
-      options.insert(options.begin(), {"verify", convnet_, convnet_});
-      const WickResult result = runWick(options);
-      return result.status == 2 && result.out.isEmpty() ? result.err : QString();
+  void namesLabelsAndUsesTheHeldMean() {
+    NetBuilder net;
+    const NodeId names = net.graph.addArray(
+        {net.graph.string("red"), net.graph.string("green"), net.graph.string("blue")});
+    const std::string model =
+        saved(net.file(net.set(net.graph.add(Table()), {{"model", net.module("nn.Identity")},
+                                                        {"classes", names},
+                                                        {"mean", net.tensor({3}, {0, 0, 0.9})}})));
+    const auto labels = [&](const char* mean) {
+      return run(model, {"--input", saved(primaries), "--as", "labels", "--mean", mean, "--json"})
+          .json()["classes"]
+          .toArray();
     };
-    QVERIFY(complaint({"--shape", "2x5x16x16"}).contains("does not fit modules[1]"));
-    QVERIFY(complaint({"--shape", "2x"}).contains("2x"));
-    QVERIFY(complaint({"--shape", "2", "--input", convnet_}).contains("not both"));
-    QVERIFY(complaint({"--module", "nothing"}).contains("nothing"));
-    QVERIFY(complaint({"--device", "tpu"}).contains("tpu"));
+    QCOMPARE(labels("0").size(), 3);
+    QCOMPARE(labels("file").size(), 2);
+    QCOMPARE(labels("file").at(0)["name"], "green");
   }
 
-  void runWritesWhatTorch7Computed() {
-    const std::filesystem::path target = scratchFile("results.t7");
-    const WickResult result = runWick({"run", checkpointFile("siamese"), "--input",
-                                       checkpointFile("siamese.case"), "-o", target});
-    QCOMPARE(result.status, 0);
-    QVERIFY(result.out.contains("ran forward and backward"));
-    const Graph written = readT7(target).graph;
-    const auto read = [&](std::string_view name) {
-      return layers::readTensors(written, written.field(written.roots.at(0).id(), name));
-    };
-    const layers::RunResult found{read("output"), read("gradInput"),
-                                  read("gradParameters").flatten()};
-    QCOMPARE(compareResults(found, loadCase("checkpoints/siamese").expected, 1e-4), "");
+  void givesOneLayerInTheChosenMode() {
+    NetBuilder net;
+    const std::string model = saved(
+        net.file(net.chain({net.module("nn.MulConstant", {{"constant_scalar", 2}}),
+                            net.module("nn.Dropout", {{"p", 0.5}, {"v2", true}, {"train", true}}),
+                            net.module("nn.MulConstant", {{"constant_scalar", 3}})})));
+    const std::string input = saved(Bitmap{8, 8, 1, std::vector<uint8_t>(64, 255)});
+    QCOMPARE(outputOf(model, {"--input", input, "--layer", "modules[1]"}), Values(64, 2));
+    QCOMPARE(outputOf(model, {"--input", input, "--mode", "evaluate"}), Values(64, 6));
+    QCOMPARE(std::ranges::max(outputOf(model, {"--input", input})), 12);
+    WICK_VERIFY_CONTAINS(run(model, {"--input", input}).out, "in training mode");
+    const QJsonObject report =
+        run(model, {"--input", input, "--layer", "modules[1]", "--mode", "evaluate", "--json"})
+            .json();
+    QCOMPARE(report["mode"], "evaluate");
+    QCOMPARE(report["statistics"]["gradient"]["mean"], 3);
   }
 
-  void runDrawsAnInputFromTheSeed() {
-    const auto bytesFor = [&](const char* seed) {
-      const std::filesystem::path target = scratchFile("results.t7");
-      runWick({"run", convnet_, "--seed", seed, "-o", target});
-      return readBytes(target);
-    };
-    const std::string first = bytesFor("1");
-    QVERIFY(bytesFor("1") == first);
-    QVERIFY(bytesFor("2") != first);
-    const Graph written = readT7FromMemory(first).graph;
-    const NodeId table = written.roots.at(0).id();
-    QCOMPARE(written.tensor(written.field(table, "input").id())->size, (Shape{2, 3, 16, 16}));
-    QVERIFY(written.field(table, "gradInput").isNil());
+  void namesTheFirstNan() {
+    NetBuilder net;
+    const NodeId spoilt = net.set(net.linear(2, 2), {{"bias", net.tensor({2}, {0, NAN})}});
+    const NodeId model = net.chain({net.linear(3, 2), net.chain({spoilt}), net.module("nn.Tanh")});
+    QCOMPARE(run(saved(net.file(model)), {"--json"}).json()["first_nan"], "modules[2].modules[1]");
   }
 
-  void runReplacesOnlyWithForce() {
-    const std::filesystem::path target = scratchFile("results.t7");
-    writeBytes(target, "precious");
-    QCOMPARE(runWick({"run", convnet_, "-o", target}).status, 2);
-    QCOMPARE(readBytes(target), "precious");
-    QCOMPARE(runWick({"run", convnet_, "-o", target, "--force"}).status, 0);
-    QCOMPARE(readT7(target).graph.roots.size(), 1U);
+  void refusesWhatWouldLoseOrMislabelAFile() {
+    const std::string model = identity();
+    const std::string before = readBytes(model);
+    WICK_VERIFY_CONTAINS(runWick({"run", model, "--shape", "2", "-o", model, "--force"}).err,
+                         "the model itself");
+    QCOMPARE(readBytes(model), before);
+    const std::string jpeg = scratchFile("out.jpg");
+    QCOMPARE(runWick({"run", model, "--shape", "2", "-o", jpeg}).status, 2);
+    QVERIFY(!std::filesystem::exists(jpeg));
+    WICK_VERIFY_CONTAINS(runWick({"run", model, "--shape", "2", "--mean", "1"}).err,
+                         "is for a PNG or JPEG");
   }
 
-  void runNamesTheClassThatItCannotRun() {
-    const std::filesystem::path target = scratchFile("results.t7");
-    const WickResult result = runWick({"run", modelEndingIn("my.Layer"), "-o", target});
-    QCOMPARE(result.status, 2);
-    QVERIFY2(result.err.contains("modules[2]: my.Layer"), qPrintable(result.err));
-    QVERIFY(!exists(target));
+  void profilesAModel() {
+    NetBuilder net;
+    const std::string model =
+        saved(net.file(net.chain({net.linear(10, 20), net.module("nn.Tanh")})));
+    const QJsonObject report =
+        runWick({"profile", model, "--shape", "4x10", "--budget", "1MB", "--time", "--json"})
+            .json();
+    QCOMPARE(report["parameters"], 220);
+    QCOMPARE(report["flops"], 2 * 4 * 200);
+    const QJsonValue tanh = report["modules"][2];
+    QCOMPARE(tanh["inference_bytes"], 4 * 20 * 4);
+    QCOMPARE(tanh["training_bytes"], 2 * 4 * 20 * 4);
+    QVERIFY(tanh["backward_seconds"].toDouble() > 0);
+    // A sample takes two outputs, two gradInputs and an element of addBuffer.
+    QCOMPARE(report["largest_batch"], (1'000'000 - 2 * 220 * 4) / (4 * (20 + 20 + 20 + 10 + 1)));
+    WICK_VERIFY_CONTAINS(runWick({"profile", model, "--shape", "4x11"}).err, "modules[1]");
   }
 
-  void classesListsTheCatalog() {
-    const QJsonArray classes = runWick({"classes", "--json"}).json()["classes"].toArray();
-    QCOMPARE(classes.size(), std::ssize(allClasses()));
-    QMap<QString, QJsonObject> byName;
-    for (const auto& item : classes) byName[item.toObject()["class"].toString()] = item.toObject();
-    QCOMPARE(byName["cudnn.ReLU"]["twin"], "nn.ReLU");
-    QCOMPARE(byName["nn.Linear"]["runs"], true);
-    QCOMPARE(byName["nn.Linear"]["exports"], true);
-    QCOMPARE(byName["nn.MaskedSelect"]["runs"], false);
-    QCOMPARE(byName["nn.MSECriterion"]["criterion"], true);
-    QCOMPARE(runWick({"classes"}).out.count('\n'), classes.size() + 1);
+  void plansTimeStepsOnlyWhereThereAreAny() {
+    const QString plain = runWick({"plan", checkpointFile("convnet")}).out;
+    WICK_VERIFY_CONTAINS(plain, "no time steps");
+    QVERIFY(!plain.contains("50 steps"));
+    WICK_VERIFY_CONTAINS(runWick({"plan", checkpointFile("sequencer-lstm")}).out, "50 steps");
   }
 };
 
-QTEST_APPLESS_MAIN(RunningTest)
+QTEST_GUILESS_MAIN(RunningTest)
 #include "running_test.moc"

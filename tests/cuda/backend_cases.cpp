@@ -139,7 +139,7 @@ void BackendCases::matchesTheCpu() {
       const double error = relativeError(actual[i], expected[i]);
       QVERIFY2(error < (real == Element::Float ? selfTestFloatTolerance : 1e-11),
                fmt::format("result {}, element {}: error {}", i, int(real), error).c_str());
-      QVERIFY(again[i].bytes == actual[i].bytes);
+      QVERIFY(again[i].hasSameBytes(actual[i]));
     }
   }
 }

@@ -34,7 +34,9 @@ struct Network {
     wanted = gradients({{y, y}}, {x, weight});
   }
 
-  std::vector<std::byte> run(Backend& backend) const { return evaluate(backend, wanted)[0].bytes; }
+  std::vector<double> run(Backend& backend) const {
+    return evaluate(backend, wanted)[0].toDoubles();
+  }
 };
 
 int callCount(const std::string& name) {
@@ -81,7 +83,7 @@ private slots:
   void everyFailedCallIsReportedAndLeaksNothing() {
     QFETCH(bool, outOfMemory);
     QFETCH(bool, hasPools);
-    const std::vector<std::byte> expected = network_.run(*driver.open(0));
+    const std::vector<double> expected = network_.run(*driver.open(0));
     int call = 0;
     for (;; ++call) {
       stand_in::reset({.hasMemoryPools = hasPools});

@@ -1,9 +1,9 @@
 #include "tests/fuzz/exercise.h"
 
 #include <array>
-
 #include <cstdlib>
 #include <filesystem>
+
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
 #include "engine/findings/findings.h"

@@ -3,13 +3,13 @@
 // The real readers of exported files: onnx, onnxruntime, h5py, safetensors and numpy, behind
 // tests/export/readers.py. Call WICK_NEEDS_PYTHON() first.
 
+#include <QJsonArray>
 #include <QJsonObject>
 #include <QTest>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include <QJsonArray>
 #include "engine/graph/graph.h"
 #include "engine/layers/values.h"
 

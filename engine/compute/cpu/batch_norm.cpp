@@ -1,5 +1,5 @@
 // Batch normalisation. Float goes to oneDNN; double, and an epsilon of 0, are loops that add in
-// double.
+// double. A forward pass with given statistics is a link of a chain.
 
 #include <cmath>
 
@@ -65,13 +65,11 @@ void normalise(const BatchNorm& settings, const BatchNormTensors& tensors) {
   const Planes planes(tensors.x);
   const T* x = tensors.x.as<T>();
   T* mean = tensors.mean.as<T>();
-  if (settings.batchStatistics) {
-    const std::vector<double> means = planes.means([=](int64_t i, int64_t) { return x[i]; });
-    std::copy(means.begin(), means.end(), mean);
-    const std::vector<double> variances =
-        planes.means([=](int64_t i, int64_t c) { return (x[i] - mean[c]) * (x[i] - mean[c]); });
-    std::copy(variances.begin(), variances.end(), tensors.variance.as<T>());
-  }
+  const std::vector<double> means = planes.means([=](int64_t i, int64_t) { return x[i]; });
+  std::copy(means.begin(), means.end(), mean);
+  const std::vector<double> variances =
+      planes.means([=](int64_t i, int64_t c) { return (x[i] - mean[c]) * (x[i] - mean[c]); });
+  std::copy(variances.begin(), variances.end(), tensors.variance.as<T>());
   const std::vector<double> inverse = inverseDeviations<T>(settings, tensors.variance);
   const T* weight = tensors.weight.as<T>();
   const T* bias = tensors.bias.as<T>();
@@ -112,20 +110,19 @@ void differentiate(const BatchNorm& settings, const BatchNormTensors& tensors) {
 }  // namespace
 
 Arrays compute(const BatchNorm& settings, const KernelCall& call) {
+  if (!settings.batchStatistics) return {computeAsChain(settings, call)};
   BatchNormTensors tensors;
   tensors.x = inChannelsLast(call.arena, call.operands[0]);
   tensors.y = reuseOrAllocate(call.arena, tensors.x);
   tensors.weight = call.operands[1];
   tensors.bias = call.operands[2];
-  const bool measures = settings.batchStatistics;
-  tensors.mean = measures ? allocateLike(call.arena, tensors.weight) : call.operands[3];
-  tensors.variance = measures ? allocateLike(call.arena, tensors.weight) : call.operands[4];
+  tensors.mean = allocateLike(call.arena, tensors.weight);
+  tensors.variance = allocateLike(call.arena, tensors.weight);
   if (suitsOneDnn(settings, tensors.x)) {
     call.oneDnn.batchNorm(settings, tensors);
   } else {
     withReal(tensors.x.element, [&]<class T>(T) { normalise<T>(settings, tensors); });
   }
-  if (!measures) return {tensors.y};
   return {tensors.y, tensors.mean, tensors.variance};
 }
 

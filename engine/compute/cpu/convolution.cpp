@@ -2,6 +2,7 @@
 // products with the unfolded image (im2col).
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/compute/cpu/gemm.h"
 #include "engine/compute/cpu/geometry.h"
@@ -173,7 +174,54 @@ void convolve(const KernelCall& call, ConvolutionPass pass, ConvolutionTensors t
     withReal(weight.element, [&]<class T>(T) { Unfolding<T>(call.arena, tensors).run(pass); });
     if (writesWeight) copy(tensors.weight, weight);
   }
-  if (bias) addBias(pass == ConvolutionPass::Forward ? tensors.y : tensors.x, *bias);
+  if (bias) addBias(call.arena, pass == ConvolutionPass::Forward ? tensors.y : tensors.x, *bias);
+}
+
+/// With a few output planes, as in the last layer of a network that makes a picture, most of each
+/// vector would idle.
+bool hasFewOutputs(const Convolution& settings, const Array& weight) {
+  const WindowAxis& across = settings.window.back();
+  return weight.isFloat() && settings.groups == 1 && weight.shape[0] <= 4 &&
+         weight.shape[1] >= 16 && across.size >= 3 &&
+         weight.shape[0] * across.size <= weight.shape[1] && across.stride == 1;
+}
+
+/// Gives each column of the window planes of its own, and then adds those up, each shifted.
+void convolveByColumns(const KernelCall& call, const Window& window, const Array& x,
+                       const Array& y) {
+  const WindowAxis across = window.back();
+  Window column = window;
+  column.back() = {};
+  const size_t last = y.shape.size() - 1;
+  Layout columnsFirst = rowMajor(y.shape.size());
+  std::rotate(columnsFirst.begin(), columnsFirst.end() - 1, columnsFirst.end());
+  Array weight = inLayout(call.arena, call.operands[1], columnsFirst);
+  const int64_t planes = y.shape[1];
+  weight.shape[0] *= std::exchange(weight.shape[last], 1);
+  weight.layout = rowMajor(y.shape.size());
+  weight.strides = stridesOf(weight.shape, weight.layout);
+  ValueType type{y.element, y.shape};
+  type.shape[1] = weight.shape[0];
+  type.shape[last] = x.shape[last];
+  const Array terms = allocate(call.arena, type, y.layout);
+  convolve({call.arena, call.oneDnn, {x, weight}, type}, ConvolutionPass::Forward,
+           {column, 1, x, weight, terms});
+
+  const float* bias = call.operands.size() > 2 ? call.operands[2].as<float>() : nullptr;
+  const int64_t width = y.shape[last];
+  parallelFor(y.count() / planes, planes * across.size, [&](int64_t begin, int64_t end) {
+    for (int64_t pixel = begin; pixel < end; ++pixel) {
+      const float* row = terms.as<float>() + pixel / width * x.shape[last] * type.shape[1];
+      const int64_t first = pixel % width - across.padBefore;
+      for (int64_t plane = 0; plane < planes; ++plane) {
+        float sum = bias ? bias[plane] : 0;
+        for (int64_t tap = 0, at = first; tap < across.size; ++tap, at += across.dilation) {
+          if (at >= 0 && at < x.shape[last]) sum += row[at * type.shape[1] + tap * planes + plane];
+        }
+        y.as<float>()[pixel * planes + plane] = sum;
+      }
+    }
+  });
 }
 
 Array image(const KernelCall& call, size_t operand) {
@@ -188,8 +236,12 @@ Array newImage(const KernelCall& call) {
 
 Array compute(const Convolution& settings, const KernelCall& call) {
   Array y = newImage(call);
-  convolve(call, ConvolutionPass::Forward,
-           {settings.window, settings.groups, image(call, 0), call.operands[1], y});
+  if (hasFewOutputs(settings, call.operands[1])) {
+    convolveByColumns(call, settings.window, image(call, 0), y);
+  } else {
+    convolve(call, ConvolutionPass::Forward,
+             {settings.window, settings.groups, image(call, 0), call.operands[1], y});
+  }
   return y;
 }
 

@@ -18,10 +18,28 @@ public:
       : Buffer({elements.element, elements.shape}), array(std::move(elements)) {}
 
   const Array array;
+  PackedMatrices packed;
 };
 
 const Array& arrayOf(const Buffer& buffer) {
   return static_cast<const CpuBuffer&>(buffer).array;
+}
+
+Arrays arraysOf(const Buffers& operands) {
+  Arrays arrays;
+  arrays.reserve(operands.size());
+  for (const std::shared_ptr<Buffer>& operand : operands) {
+    // A reshaped or permuted buffer shares its memory with the original.
+    const bool spare = operand.use_count() == 1 && arrayOf(*operand).memory.use_count() == 1;
+    arrays.emplace_back(arrayOf(*operand)).spare = spare;
+  }
+  return arrays;
+}
+
+Buffers buffersOf(Arrays results) {
+  Buffers buffers;
+  for (Array& array : results) buffers.push_back(std::make_shared<CpuBuffer>(std::move(array)));
+  return buffers;
 }
 
 Arrays dispatch(const Primitive& primitive, const KernelCall& call) {
@@ -55,7 +73,7 @@ double productsOf(const Primitive& primitive, const Arrays& operands, const Valu
 
 /// In the time that touching one float takes.
 double workOf(const Primitive& primitive, const Arrays& operands, const ValueType& result) {
-  constexpr double productsPerElement = 32;
+  constexpr double productsPerElement = 12;
   int64_t elements = result.count();
   for (const Array& operand : operands) elements += operand.count();
   const double work =
@@ -64,13 +82,17 @@ double workOf(const Primitive& primitive, const Arrays& operands, const ValueTyp
 }
 
 /// Keeps what follows, oneDNN's kernels too, on this thread if it takes under about 0.2 ms. On a
-/// busy machine, each wait for the other threads can take several milliseconds.
-void chooseThreads(double work) {
+/// busy machine, each wait for the other threads can take several milliseconds. Between the
+/// products of a recurrent layer they are still awake, and worth using for less. Returns whether it
+/// uses them.
+bool chooseThreads(double work, bool areAwake = false) {
+  const double least = areAwake ? 0x1p16 : 0x1p20;
   static const int all = omp_get_max_threads();
-  omp_set_num_threads(work < 0x1p20 ? 1 : all);
+  omp_set_num_threads(work < least ? 1 : all);
+  return work >= least;
 }
 
-class CpuBackend final : public Backend {
+class CpuBackend final : public Backend, public ChainRunner {
 public:
   CpuBackend() { keepBlasOnCallingThread(); }
 
@@ -92,24 +114,26 @@ public:
 
   Buffers run(const Primitive& primitive, const Buffers& operands,
               const std::vector<ValueType>& results) override {
-    Arrays arrays;
-    arrays.reserve(operands.size());
-    for (const std::shared_ptr<Buffer>& operand : operands) {
-      // A reshaped or permuted buffer shares its memory with the original.
-      const bool spare = operand.use_count() == 1 && arrayOf(*operand).memory.use_count() == 1;
-      arrays.emplace_back(arrayOf(*operand)).spare = spare;
-    }
-    chooseThreads(workOf(primitive, arrays, results.front()));
-    Buffers buffers;
-    for (Array& array : dispatch(primitive, {arena_, oneDnn_, arrays, results.front()})) {
-      buffers.push_back(std::make_shared<CpuBuffer>(std::move(array)));
-    }
-    return buffers;
+    const Arrays arrays = arraysOf(operands);
+    const double work = workOf(primitive, arrays, results.front());
+    if (std::holds_alternative<MatMul>(primitive)) followsSharedProduct_ = chooseThreads(work);
+    chooseThreads(work, std::holds_alternative<Concatenate>(primitive) && followsSharedProduct_);
+    PackedMatrices* packed =
+        operands.size() > 1 ? &static_cast<CpuBuffer&>(*operands[1]).packed : nullptr;
+    return buffersOf(dispatch(primitive, {arena_, oneDnn_, arrays, results.front(), packed}));
+  }
+
+  Buffers run(const Chain& chain) override {
+    const double work = static_cast<double>(chain.type.count()) *
+                        static_cast<double>(chain.links.size() + chain.inputs.size());
+    chooseThreads(chain.type.element == Element::Float ? work : 4 * work, followsSharedProduct_);
+    return buffersOf(computeChain(arena_, chain.type, chain.links, arraysOf(chain.inputs)));
   }
 
 private:
   Arena arena_;
   OneDnn oneDnn_{arena_};
+  bool followsSharedProduct_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "engine/compute/cpu/kernels.h"
+#include "engine/compute/cpu/onednn.h"
 #include "engine/compute/cpu/tiles.h"
 #include "engine/compute/errors.h"
 
@@ -46,6 +47,17 @@ Matrix<T> matrixOf(const Array& array, int64_t index, bool transposed) {
 
 Array withMatricesInnermost(Arena& arena, const Array& array) {
   return array.shape.size() == 2 || array.layout[0] == 0 ? array : inRowMajor(arena, array);
+}
+
+/// A few rows times a matrix that fits the cache, as at each step of a recurrent layer. Packing the
+/// matrix is then much of the work, and needs doing only once. The choice goes by shapes alone, so
+/// that equal products give equal bits.
+bool isStepProduct(const MatMul& settings, const Array& a, const Array& b, const Array& y) {
+  constexpr int64_t mostRows = 256;
+  constexpr int64_t mostWeights = int64_t{1} << 22;
+  return y.isFloat() && y.shape.size() == 2 && !settings.transposeA && y.shape[0] <= mostRows &&
+         b.count() <= mostWeights && std::min(b.shape[0], b.shape[1]) >= 64 &&
+         y.count() * a.shape[1] > 8 * fewProducts;
 }
 
 }  // namespace
@@ -95,6 +107,11 @@ Array compute(const MatMul& settings, const KernelCall& call) {
   const Array b = withMatricesInnermost(call.arena, call.operands[1]);
   const size_t rank = a.shape.size();
   Array y = allocate(call.arena, call.result, rowMajor(rank));
+  if (isStepProduct(settings, a, b, y)) {
+    call.oneDnn.multiply(inRowMajor(call.arena, a), b, settings.transposeB,
+                         call.operands.size() > 2 ? &call.operands[2] : nullptr, y, *call.packed);
+    return y;
+  }
   const int64_t rows = y.shape[rank - 2];
   const int64_t columns = y.shape[rank - 1];
   const int64_t depth = a.shape[settings.transposeA ? rank - 2 : rank - 1];
@@ -105,7 +122,7 @@ Array compute(const MatMul& settings, const KernelCall& call) {
                        columns});
     }
   });
-  if (call.operands.size() > 2) addBias(y, call.operands[2]);
+  if (call.operands.size() > 2) addBias(call.arena, y, call.operands[2]);
   return y;
 }
 

@@ -33,7 +33,9 @@ struct ScatterAxis {
 /// Sides: the start of each line of y, of x and of the index. One thread owns a whole line of y.
 template <class T>
 void scatterTile(const Tile& tile, const ScatterAxis& axis) {
-  const auto& [ys, xs, indices, unused] = tile.sides;
+  const TileSide& ys = tile.sides[0];
+  const TileSide& xs = tile.sides[1];
+  const TileSide& indices = tile.sides[2];
   for (int64_t row = 0; row < tile.rows; ++row) {
     for (int64_t step = 0; step < axis.length; ++step) {
       T* y = ys.row<T>(row);
@@ -76,6 +78,25 @@ Array compute(const Scatter& settings, const KernelCall& call) {
         {y.narrowed(a, 0, 1), x.narrowed(a, 0, 1), index.narrowed(a, 0, 1)},
         [&](const Tile& tile) { scatterTile<T>(tile, axis); }, axis.length);
   });
+  return y;
+}
+
+Array compute(const Convert& settings, const KernelCall& call) {
+  const Array& x = call.operands[0];
+  Array y = allocate(call.arena, call.result, x.layout);
+  const int64_t offset = settings.offset;
+  if (y.element == Element::Index) {
+    withElement(x.element, [&]<class T>(T) {
+      std::transform(x.as<T>(), x.as<T>() + x.count(), y.as<int64_t>(),
+                     [=](T v) { return truncateToIndex(v, offset); });
+    });
+  } else {
+    withReal(y.element, [&]<class T>(T) {
+      std::transform(x.as<int64_t>(), x.as<int64_t>() + x.count(), y.as<T>(), [=](int64_t v) {
+        return static_cast<T>(static_cast<double>(v) + static_cast<double>(offset));
+      });
+    });
+  }
   return y;
 }
 

@@ -2,12 +2,14 @@
 
 // One function per primitive of primitives.h, which gives their meanings.
 
+#include "engine/compute/chain.h"
 #include "engine/compute/cpu/array.h"
 #include "engine/compute/primitives.h"
 
 namespace wick::compute::cpu {
 
 class OneDnn;
+struct PackedMatrices;
 using Arrays = std::vector<Array>;
 
 struct KernelCall {
@@ -15,6 +17,8 @@ struct KernelCall {
   OneDnn& oneDnn;
   const Arrays& operands;
   const ValueType& result;  ///< The first one.
+  /// What matrix products keep with their second operand, for as long as that lives.
+  PackedMatrices* packed = nullptr;
 };
 
 Array compute(const Convolution& settings, const KernelCall& call);
@@ -34,9 +38,21 @@ Array compute(const Softmax& settings, const KernelCall& call);
 
 Array compute(const MatMul& settings, const KernelCall& call);
 
-Array compute(const Unary& settings, const KernelCall& call);
-Array compute(const Binary& settings, const KernelCall& call);
-Array compute(const Select& settings, const KernelCall& call);
+/// The kept results of a Chain's links.
+Arrays computeChain(Arena& arena, const ValueType& type, const std::vector<Chain::Link>& links,
+                    const Arrays& inputs);
+/// One primitive that may be a link.
+Array computeAsChain(const Primitive& primitive, const KernelCall& call);
+
+inline Array compute(const Unary& settings, const KernelCall& call) {
+  return computeAsChain(settings, call);
+}
+inline Array compute(const Binary& settings, const KernelCall& call) {
+  return computeAsChain(settings, call);
+}
+inline Array compute(const Select& settings, const KernelCall& call) {
+  return computeAsChain(settings, call);
+}
 Array compute(const Convert& settings, const KernelCall& call);
 
 Array compute(const Reduce& settings, const KernelCall& call);
@@ -52,6 +68,6 @@ Array compute(const Reshape& settings, const KernelCall& call);
 Array compute(const Broadcast& settings, const KernelCall& call);
 
 /// y += bias, a vector along axis 1.
-void addBias(const Array& y, const Array& bias);
+void addBias(Arena& arena, const Array& y, const Array& bias);
 
 }  // namespace wick::compute::cpu

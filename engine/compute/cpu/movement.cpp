@@ -10,21 +10,7 @@ namespace {
 
 template <class T>
 void copyTile(const Tile& tile) {
-  const TileSide& to = tile.sides[0];
-  const TileSide& from = tile.sides[1];
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    T* out = to.row<T>(row);
-    const T* in = from.row<T>(row);
-    if (to.stride == 1 && from.stride == 1) {
-      std::copy_n(in, tile.columns, out);
-    } else if (to.stride == 1 && from.stride == 0) {
-      const T value = *in;
-#pragma omp simd
-      for (int64_t i = 0; i < tile.columns; ++i) out[i] = value;
-    } else {
-      for (int64_t i = 0; i < tile.columns; ++i) out[i * to.stride] = in[i * from.stride];
-    }
-  }
+  copyElements<T>(tile.sides[1], tile.sides[0], tile.rows, tile.columns);
 }
 
 /// Fills `length` elements from `start` along an axis with those that begin at `source` and move
@@ -61,8 +47,14 @@ void fill(const Strided& to, double value) {
 
 Array compute(const Slice& settings, const KernelCall& call) {
   const Array& x = call.operands[0];
+  Array part = x;
+  static_cast<Strided&>(part) =
+      x.narrowed(settings.axis, settings.start, call.result.shape[settings.axis]);
+  // One step of a sequence, which lives on for the other steps anyway.
+  if (!x.spare && part.shape[settings.axis] == 1 && part.hasLayout(x.layout))
+    return inLayout(call.arena, part, x.layout);
   Array y = allocate(call.arena, call.result, x.layout);
-  copy(x.narrowed(settings.axis, settings.start, y.shape[settings.axis]), y);
+  copy(part, y);
   return y;
 }
 

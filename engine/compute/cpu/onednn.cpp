@@ -20,7 +20,14 @@ constexpr auto f32 = dnnl::memory::data_type::f32;
 /// A model has some hundreds of distinct kernels; a long session must not collect them for ever.
 constexpr size_t maxKernels = 4096;
 
-enum class KernelKind : uint8_t { Convolution, Pool, PoolGradient, BatchNorm, BatchNormGradient };
+enum class KernelKind : uint8_t {
+  Product,
+  Convolution,
+  Pool,
+  PoolGradient,
+  BatchNorm,
+  BatchNormGradient
+};
 
 /// All that a kernel was compiled for, which includes the number of threads.
 class Key {
@@ -255,6 +262,36 @@ void OneDnn::convolve(ConvolutionPass pass, const ConvolutionTensors& tensors, c
   });
 }
 
+void OneDnn::multiply(const Array& a, const Array& b, bool transposeB, const Array* bias,
+                      const Array& y, PackedMatrices& packed) {
+  guarded([&] {
+    // As the weight of a linear layer: a row for each column of y.
+    const Dims dims{y.shape[1], a.shape[1]};
+    const Kernel kernel =
+        session_->kernel(Key(KernelKind::Product, {bias != nullptr}).add(a.shape).add(y.shape),
+                         [&](const Describer& describer) {
+                           return Kernel(describer.forward<dnnl::inner_product_forward>(
+                               dnnl::prop_kind::forward_inference, describe(a),
+                               Desc(dims, f32, dnnl::memory::format_tag::any),
+                               bias ? describe(*bias) : Desc(), describe(y)));
+                         });
+    const Desc layout = kernel.layoutOf(DNNL_ARG_WEIGHTS);
+    auto& [keptLayout, kept] = packed.byTransposition[transposeB ? 1 : 0];
+    if (!kept || *static_cast<const Desc*>(keptLayout.get()) != layout) {
+      kept.reset();
+      std::shared_ptr<void> memory = session_->allocate(layout);
+      const Dims strides = transposeB ? b.strides : Dims{b.strides[1], b.strides[0]};
+      session_->reorder({dims, f32, strides}, b.data, layout, memory.get());
+      keptLayout = std::make_shared<Desc>(layout);
+      kept = std::move(memory);
+    }
+    Session::Arguments arguments{
+        {DNNL_ARG_SRC, a.data}, {DNNL_ARG_WEIGHTS, kept.get()}, {DNNL_ARG_DST, y.data}};
+    if (bias) arguments.emplace_back(DNNL_ARG_BIAS, bias->data);
+    session_->execute(kernel, std::move(arguments));
+  });
+}
+
 void OneDnn::pool(const Pool& settings, const Array& x, const Array& y) {
   guarded([&] {
     const Kernel kernel = session_->kernel(
@@ -301,10 +338,9 @@ void OneDnn::batchNorm(const BatchNorm& settings, const BatchNormTensors& tensor
   guarded([&] {
     const Kernel kernel = session_->kernel(
         batchNormKey(KernelKind::BatchNorm, settings, tensors.x), [&](const Describer& describer) {
-          const auto kind = settings.batchStatistics ? dnnl::prop_kind::forward_training
-                                                     : dnnl::prop_kind::forward_inference;
-          return Kernel(describer.batchNormForward(
-              kind, describe(tensors.x), static_cast<float>(settings.epsilon), flagsOf(settings)));
+          return Kernel(
+              describer.batchNormForward(dnnl::prop_kind::forward_training, describe(tensors.x),
+                                         static_cast<float>(settings.epsilon), flagsOf(settings)));
         });
     session_->execute(kernel, {{DNNL_ARG_SRC, tensors.x.data},
                                {DNNL_ARG_DST, tensors.y.data},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "engine/compute/cpu/array.h"
@@ -16,11 +17,20 @@ struct ConvolutionTensors {
 
 enum class ConvolutionPass : uint8_t { Forward, InputGradient, WeightGradient };
 
-/// The tensors of a batch normalisation. The forward pass writes y, and with batch statistics the
-/// mean and variance. The backward pass takes y's gradient in `y` and writes the three gradients.
+/// The tensors of a batch normalisation. The forward pass writes y, the mean and
+/// the variance. The backward pass takes y's gradient in `y` and writes the three gradients.
 struct BatchNormTensors {
   Array x, y, weight, bias, mean, variance;
   Array xGradient, weightGradient, biasGradient;
+};
+
+/// A matrix in the layout that a kernel chose for it, as it is and transposed.
+struct PackedMatrices {
+  struct Packed {
+    std::shared_ptr<const void> layout;
+    std::shared_ptr<void> elements;
+  };
+  std::array<Packed, 2> byTransposition;
 };
 
 /// Float kernels from oneDNN, each compiled once for its shapes and settings. Images are
@@ -39,11 +49,16 @@ public:
   /// `bias` may be null, and must be outside the forward pass.
   void convolve(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias);
 
+  /// y = a b + bias, with a and y in row-major order. It packs b, unless `packed` has it.
+  void multiply(const Array& a, const Array& b, bool transposeB, const Array* bias, const Array& y,
+                PackedMatrices& packed);
+
   /// Undilated. AverageCountingPadding divides by the whole window.
   void pool(const Pool& settings, const Array& x, const Array& y);
   void poolGradient(const Pool& settings, const Array& x, const Array& yGradient,
                     const Array& xGradient);
 
+  /// With batch statistics.
   void batchNorm(const BatchNorm& settings, const BatchNormTensors& tensors);
   void batchNormGradient(const BatchNorm& settings, const BatchNormTensors& tensors);
 

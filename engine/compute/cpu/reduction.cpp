@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/base/vectors.h"
 #include "engine/compute/cpu/kernels.h"
 #include "engine/compute/cpu/tiles.h"
 
@@ -10,7 +11,18 @@ namespace wick::compute::cpu {
 namespace {
 
 /// How many neighbouring sums are carried at once.
-constexpr int64_t sumWidth = 256;
+constexpr int64_t sumWidth = 512;
+
+void addRow(double* totals, const double* row, int64_t width) {
+#pragma omp simd
+  for (int64_t i = 0; i < width; ++i) totals[i] += row[i];
+}
+
+WICK_FOR_EACH_VECTOR_WIDTH
+void addRow(double* totals, const float* row, int64_t width) {
+#pragma omp simd
+  for (int64_t i = 0; i < width; ++i) totals[i] += row[i];
+}
 
 /// Adds up the rows in double, whatever the element type, and always in the same order.
 template <class T>
@@ -28,10 +40,8 @@ void sumRows(const T* x, T* y, const AxisSplit& split) {
       if (split.inner == 1) {
         totals[0] = std::accumulate(in, in + split.size, 0.0);
       } else {
-        for (int64_t row = 0; row < split.size; ++row, in += split.inner) {
-#pragma omp simd
-          for (int64_t i = 0; i < width; ++i) totals[i] += in[i];
-        }
+        for (int64_t row = 0; row < split.size; ++row)
+          addRow(totals.data(), in + row * split.inner, width);
       }
       std::copy_n(totals.begin(), width, y + block * split.inner + first);
     }

@@ -16,12 +16,12 @@ constexpr int64_t transposedColumns = 32;
 
 struct Dimension {
   int64_t size = 1;
-  std::array<int64_t, 4> strides{};
+  std::array<int64_t, mostTileSides> strides{};
 };
 
 /// The dimensions, innermost first, with those merged that every tensor steps through as one.
-std::vector<Dimension> mergedDimensions(std::initializer_list<Strided> tensors) {
-  const Shape& shape = tensors.begin()->shape;
+std::vector<Dimension> mergedDimensions(const std::vector<Strided>& tensors) {
+  const Shape& shape = tensors[0].shape;
   std::vector<Dimension> sorted;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
@@ -79,8 +79,8 @@ void parallelFor(int64_t count, int64_t cost, const std::function<void(int64_t, 
   }
 }
 
-void forEachTile(std::initializer_list<Strided> tensors,
-                 const std::function<void(const Tile&)>& body, int64_t cost) {
+void forEachTile(const std::vector<Strided>& tensors, const std::function<void(const Tile&)>& body,
+                 int64_t cost) {
   std::vector<Dimension> dimensions = mergedDimensions(tensors);
   const int64_t widest = chooseTransposingRows(dimensions) ? transposedColumns : tileElements;
   // How far one tile reaches along each dimension.
@@ -89,6 +89,10 @@ void forEachTile(std::initializer_list<Strided> tensors,
   reach[1] = std::min(dimensions[1].size, tileElements / reach[0]);
   Shape tiles(dimensions.size());
   for (size_t d = 0; d < tiles.size(); ++d) tiles[d] = (dimensions[d].size - 1) / reach[d] + 1;
+  // A few tiles are made alike, so that they divide evenly among the threads.
+  for (const size_t d : {0, 1}) {
+    if (tiles[d] <= 4) reach[d] = (dimensions[d].size - 1) / tiles[d] + 1;
+  }
 
   parallelFor(elementCount(tiles), reach[0] * reach[1] * cost, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
@@ -101,7 +105,7 @@ void forEachTile(std::initializer_list<Strided> tensors,
       Tile tile{std::min(reach[1], dimensions[1].size - start[1]),
                 std::min(reach[0], dimensions[0].size - start[0])};
       for (size_t t = 0; t < tensors.size(); ++t) {
-        const Strided& tensor = tensors.begin()[t];
+        const Strided& tensor = tensors[t];
         int64_t offset = 0;
         for (size_t d = 0; d < tiles.size(); ++d) offset += start[d] * dimensions[d].strides[t];
         tile.sides[t] = {tensor.data + offset * static_cast<int64_t>(elementBytes(tensor.element)),

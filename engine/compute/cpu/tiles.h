@@ -3,9 +3,10 @@
 // Loops that are shared among the cores. Bodies must not throw. How work is divided depends on its
 // size alone and never changes a result.
 
+#include <algorithm>
 #include <array>
 #include <functional>
-#include <initializer_list>
+#include <vector>
 
 #include "engine/compute/cpu/array.h"
 
@@ -27,17 +28,36 @@ struct TileSide {
   }
 };
 
-/// The same rectangle of elements in each of up to four tensors.
+template <class T>
+void copyElements(const TileSide& from, const TileSide& to, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) {
+    T* out = to.row<T>(row);
+    const T* in = from.row<T>(row);
+    if (to.stride == 1 && from.stride == 1) {
+      std::copy_n(in, columns, out);
+    } else if (to.stride == 1 && from.stride == 0) {
+      const T value = *in;
+#pragma omp simd
+      for (int64_t i = 0; i < columns; ++i) out[i] = value;
+    } else {
+      for (int64_t i = 0; i < columns; ++i) out[i * to.stride] = in[i * from.stride];
+    }
+  }
+}
+
+constexpr size_t mostTileSides = 49;
+
+/// The same rectangle of elements in each of several tensors.
 struct Tile {
   int64_t rows;
   int64_t columns;
-  std::array<TileSide, 4> sides;
+  std::array<TileSide, mostTileSides> sides;
 };
 
 /// Covers tensors of one shape with tiles, whose columns run along the first one's innermost axis.
 /// `cost` is the work per element.
-void forEachTile(std::initializer_list<Strided> tensors,
-                 const std::function<void(const Tile&)>& body, int64_t cost = 1);
+void forEachTile(const std::vector<Strided>& tensors, const std::function<void(const Tile&)>& body,
+                 int64_t cost = 1);
 
 /// Calls `body(start, position)` for each line along an axis: its first element's offset, and the
 /// offset of its counterpart in a tensor where that axis has size 1.

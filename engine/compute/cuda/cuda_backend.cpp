@@ -83,6 +83,8 @@ public:
     read(host.get());
   }
 
+  void finish() override { enter().wait(); }
+
   Buffers run(const Primitive& primitive, const Buffers& operands,
               const std::vector<ValueType>& results) override {
     if (std::holds_alternative<Reshape>(primitive)) {

@@ -39,10 +39,10 @@ public:
   void upload(const std::function<void(void*)>& fill, const Array& to);
   /// Waits for the queue to empty.
   void download(const Array& from, void* to);
+  void wait();
 
 private:
   void release(void* memory) const noexcept;
-  void wait();
 
   int device_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  ///< Null if the driver has no pools.

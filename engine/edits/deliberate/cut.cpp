@@ -74,11 +74,6 @@ std::string describeEnd(const Editor& editor, const Inventory& inventory, Module
       probeAround(inventory, model, editor.progress(), &editor.originalInventory());
   if (!probe) return "";
   const layers::Trace trace = layers::tryTrace(editor.graph(), probe->module, probe->input.types);
-  const auto countOf = [](const layers::Values& values) {
-    int64_t count = 0;
-    values.forEach([&](const compute::Var& tensor) { count += tensor.count(); });
-    return count;
-  };
   int64_t given = 0;
   for (const layers::ModuleCall& call : trace.calls) {
     if (call.module == inventory.modules()[last].node && call.returned)

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "engine/base/text.h"
 #include "engine/edits/deliberate/surgery.h"
 #include "engine/edits/steps.h"

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "engine/base/error.h"
+#include "engine/catalog/packages.h"
 #include "engine/catalog/stock.h"
 
 namespace wick {
@@ -30,7 +31,7 @@ NodeId addNodeBeforeOutput(Graph& graph, NodeId gModule) {
     graph.setField(data, field, Value::node(graph.add(Table())));
   graph.setField(data, "forwardNodeId", numberOf(0));
   for (const std::string_view list : {"forwardnodes", "backwardnodes"}) {
-    const NodeId object = graph.addObject("nngraph.Node");
+    const NodeId object = graph.addObject(graphNodeClass);
     graph.setField(object, "data", Value::node(data));
     for (const std::string_view flag : {"visited", "marked"})
       graph.setField(object, flag, Value::boolean(false));
@@ -74,7 +75,7 @@ public:
       std::vector<NodeId> children;
       for (const size_t child : next[node]) {
         children.push_back(objects_[child]);
-        edges.push_back(graph_.addObject("graph.Edge"));
+        edges.push_back(graph_.addObject(graphEdgeClass));
         graph_.setField(edges.back(), "from", Value::node(objects_[node]));
         graph_.setField(edges.back(), "to", Value::node(objects_[child]));
       }

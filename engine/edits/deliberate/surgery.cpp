@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <utility>
+
 #include "engine/base/text.h"
 #include "engine/edits/deliberate/rewire.h"
 #include "engine/edits/steps.h"

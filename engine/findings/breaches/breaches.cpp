@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <set>
+
 #include "engine/base/text.h"
 #include "engine/findings/checkup.h"
 

@@ -1,6 +1,7 @@
 // The containers of nn that route an input through their `modules`.
 
 #include <algorithm>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

@@ -2,6 +2,7 @@
 // pass, so their gradients are written out: they are not quite the true ones.
 
 #include <cmath>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <unordered_map>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "engine/graph/elements.h"
 #include "engine/layers/families/layer.h"
 

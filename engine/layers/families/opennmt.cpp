@@ -1,6 +1,7 @@
 // OpenNMT. Most of its classes wrap a graph, as their only child.
 
 #include <algorithm>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

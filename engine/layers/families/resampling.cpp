@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+
 #include "engine/layers/families/layer.h"
 #include "engine/layers/families/windows.h"
 #include "engine/layers/tracer/generated.h"

@@ -97,12 +97,13 @@ LstmResult lstm(const Sequence& sequence, Var projection) {
   for (int64_t t = 0; t < sequence.steps(); ++t) {
     const Var input = sequence.inputAt(t);
     const Var sums = input + matmul(output, sequence.recurrent());
-    const Var gates = sigmoid(sequence.block(sums, 0, 3));
-    const Var kept = sequence.block(gates, 1) * cell;
+    // Gate by gate, all of it has one shape, and so can run as one chain.
+    const Var kept = sigmoid(sequence.block(sums, 1)) * cell;
+    const Var admitted = sigmoid(sequence.block(sums, 0));
     const Var candidate = tanh(sequence.block(sums, 3));
-    cell = sequence.masked(kept + sequence.block(gates, 0) * candidate, t);
+    cell = sequence.masked(kept + admitted * candidate, t);
     const Var squashed = tanh(cell);
-    output = sequence.block(gates, 2) * squashed;
+    output = sigmoid(sequence.block(sums, 2)) * squashed;
     if (projection) output = matmul(output, projection);
     outputs.push_back(output);
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <numeric>
+
 #include "engine/layers/families/layer.h"
 #include "engine/layers/tracer/generated.h"
 

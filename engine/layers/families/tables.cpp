@@ -1,6 +1,7 @@
 // Modules that take tables apart and put them together.
 
 #include <algorithm>
+
 #include "engine/layers/families/layer.h"
 
 namespace wick::layers {

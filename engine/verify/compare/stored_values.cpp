@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "engine/base/text.h"
 #include "engine/edits/cast_loss.h"
@@ -23,6 +24,8 @@ public:
     for (const ViewIndex view : views)
       views_.push_back(viewOf(graph_, inventory.views()[view].node));
   }
+
+  Sequence(const Graph& graph, const Tensor& view) : graph_(graph), views_{view} {}
 
   Scalar scalar() const { return views_[0].type.scalar; }
 
@@ -92,8 +95,7 @@ public:
       const View& view = c_.before.views()[match.before[0]];
       const bool inClone = view.module != noModule && c_.before.modules()[view.module].inClone;
       if (view.role == Role::Other &&
-          (holdsGradients(c_.before, view) ||
-           holdsGradients(c_.after, c_.after.views()[match.after[0]]))) {
+          (holdsGradients(0, view) || holdsGradients(1, c_.after.views()[match.after[0]]))) {
         c_.explain(Rule::GradientValues, view.slot);
         continue;
       }
@@ -112,12 +114,38 @@ private:
   static constexpr int64_t blockElements = 1 << 17;
 
   /// Such as the flat gradient that getParameters() returns.
-  static bool holdsGradients(const Inventory& inventory, const View& view) {
-    constexpr size_t mostViews = 4096;
-    const std::span<const ViewIndex> views = inventory.viewsOf(view.storage);
-    return std::ranges::any_of(views.last(std::min(views.size(), mostViews)), [&](ViewIndex index) {
-      return inventory.views()[index].role == Role::Gradient;
-    });
+  bool holdsGradients(size_t side, const View& view) {
+    const Inventory& inventory = side == 0 ? c_.before : c_.after;
+    const auto [known, isNew] = holdsGradients_[side].try_emplace(view.storage);
+    if (isNew) {
+      known->second = std::ranges::any_of(inventory.viewsOf(view.storage), [&](ViewIndex index) {
+        return inventory.views()[index].role == Role::Gradient;
+      });
+    }
+    return known->second;
+  }
+
+  /// Views with gaps, such as the columns of a matrix, are slow to read one by one. If they lie
+  /// alike in two storages, one comparison of those settles them all.
+  bool lieInEqualStorages(const View& first, const View& other) {
+    constexpr size_t manyViews = 8;
+    const Tensor a = viewOf(c_.before.graph(), first.node);
+    const Tensor b = viewOf(c_.after.graph(), other.node);
+    if (a.isEmpty() || a.span() <= a.count() || a.type.scalar != b.type.scalar ||
+        a.size != b.size || a.stride != b.stride || c_.before.viewsOf(a.storage).size() < manyViews)
+      return false;
+    const int64_t shift = a.offset - b.offset;
+    const auto [known, isNew] = equalStorages_.try_emplace(a.storage);
+    if (isNew) {
+      Tensor ours = viewOf(c_.before.graph(), a.storage);
+      Tensor theirs = viewOf(c_.after.graph(), b.storage);
+      (shift > 0 ? ours : theirs).offset = std::abs(shift);
+      ours.size =
+          theirs.size = {std::min(ours.count() - ours.offset, theirs.count() - theirs.offset)};
+      if (haveSameBits({c_.before.graph(), ours}, {c_.after.graph(), theirs}, a.type.scalar))
+        known->second = {b.storage, shift};
+    }
+    return known->second == std::pair(b.storage, shift);
   }
 
   bool isOriginals(const View& clone) {
@@ -149,7 +177,8 @@ private:
     Sequence theirs(c_.after, match.after);
     ours.straighten(theirs);
     const bool integers = !isFloating(ours.scalar()) && !isFloating(theirs.scalar());
-    if (haveSameBits(ours, theirs,
+    if ((match.before.size() + match.after.size() == 2 && lieInEqualStorages(first, other)) ||
+        haveSameBits(ours, theirs,
                      ours.scalar() == theirs.scalar() ? ours.scalar()
                      : integers                       ? Scalar::Long
                                                       : Scalar::Double)) {
@@ -290,6 +319,10 @@ private:
 
   Comparison& c_;
   std::set<std::tuple<NodeId, int64_t, Shape, Shape>> originals_;
+  std::array<std::unordered_map<NodeId, bool>, 2> holdsGradients_;
+  /// By a storage of the first file: one of the second that equals it, and by how much it is
+  /// shifted.
+  std::map<NodeId, std::optional<std::pair<NodeId, int64_t>>> equalStorages_;
   std::vector<double> left_;
   std::vector<double> right_;
   std::vector<double> packed_;

@@ -151,7 +151,8 @@ void python::compareFiles(Comparison& c) {
 
 Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
                                const VerifyOptions& options, const Progress& progress) {
-  if (options.run.input || options.run.shape) refusePython(before.graph(), "run on an input");
+  if (options.run.input || options.run.shape || options.run.picture)
+    refusePython(before.graph(), "run on an input");
   refuseIncomplete(before.graph());
   refuseIncomplete(after.graph());
   Comparison c{before, after, progress, options};
@@ -171,7 +172,8 @@ Verification verifyPythonFiles(const Inventory& before, const Inventory& after,
 Verification verifyPythonEdit(const Inventory& before, const Graph& edited,
                               const Inventory& written, const VerifyOptions& options,
                               const Progress& progress) {
-  if (options.run.input || options.run.shape) refusePython(before.graph(), "run on an input");
+  if (options.run.input || options.run.shape || options.run.picture)
+    refusePython(before.graph(), "run on an input");
   Comparison audit{before, written, progress, options, true};
   python::auditEdits(audit, edited);
 

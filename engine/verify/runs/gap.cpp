@@ -49,8 +49,7 @@ float largestMagnitude(const compute::TensorView& value) {
 /// The usual case, at the speed of memory: the same finite floats on both sides.
 bool addSameFloats(const HostTensor& first, const HostTensor& second, Gap& gap) {
   if (first.type.element != Element::Float || second.type.element != Element::Float ||
-      first.bytes.size() != second.bytes.size() ||
-      std::memcmp(first.bytes.data(), second.bytes.data(), first.bytes.size()) != 0) {
+      !first.hasSameBytes(second)) {
     return false;
   }
   const float largest = largestMagnitude(first.view());

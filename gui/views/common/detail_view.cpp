@@ -121,6 +121,11 @@ QToolButton* DetailView::addButton(const QString& text, const QString& tip) {
   return button;
 }
 
+void DetailView::addRow(QWidget* row) {
+  auto* rows = static_cast<QVBoxLayout*>(layout());
+  rows->insertWidget(rows->indexOf(progress_), row);
+}
+
 void DetailView::setContent(QWidget* content) {
   stack_->addWidget(content);
   setFocusProxy(content);

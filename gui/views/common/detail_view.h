@@ -50,6 +50,8 @@ protected:
 
   QHBoxLayout& bar() { return *bar_; }
   QToolButton* addButton(const QString& text, const QString& tip);
+  /// Between the bar and the content.
+  void addRow(QWidget* row);
   void setContent(QWidget* content);
   void showContent();
   void showHint(const QString& text);

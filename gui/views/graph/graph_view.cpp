@@ -25,10 +25,8 @@ QString planNote(const SharingPlan& plan) {
   uint64_t bytes = 0;
   uint64_t shareableBytes = 0;
   for (const StepPlan& step : plan.steps) {
-    for (const PlannedBuffer& buffer : step.buffers) {
-      buffers += buffer.sharing != Sharing::Unused;
-      shareable += buffer.isShareable();
-    }
+    buffers += step.countBuffers();
+    shareable += step.countShareable();
     bytes += step.totalBytes();
     shareableBytes += step.shareableBytes();
   }

@@ -1,5 +1,6 @@
 #include "io/export/example/example.h"
 
+#include "engine/run/picture.h"
 #include "io/input/input.h"
 
 namespace wick {
@@ -8,8 +9,10 @@ Example exampleOf(const Inventory& inventory, ModuleIndex module, const ExportRe
                   InputSize size, const Progress& progress) {
   if (request.shape) return {{parseTypes(*request.shape)}};
   if (!request.input) return {inferInput(inventory, module, size, progress, request.original)};
-  const InputFile file = readInput(*request.input, progress);
-  return {{layers::readTypes(file.graph, file.input)}, layers::readTensors(file.graph, file.input)};
+  RunSettings settings{.module = inventory.pathOf(inventory.modules()[module].node)};
+  readInputInto(settings, *request.input, progress);
+  fitPicture(inventory, settings);
+  return {{layers::typesOf(*settings.input)}, settings.input};
 }
 
 }  // namespace wick

@@ -58,10 +58,11 @@ std::string Builder::initializer(Initializer initializer) {
 
 std::string Builder::constant(const HostTensor& tensor) {
   const Type type = typeOf(tensor.type.element);
-  std::string& name = constants_[{type, tensor.type.shape, tensor.bytes}];
+  std::string& name =
+      constants_[{type, tensor.type.shape, {tensor.bytes.begin(), tensor.bytes.end()}}];
   if (name.empty()) {
-    name = initializer({"/constant", type, tensor.type.shape, [bytes = tensor.bytes](void* target) {
-                          std::memcpy(target, bytes.data(), bytes.size());
+    name = initializer({"/constant", type, tensor.type.shape, [tensor](void* target) {
+                          std::memcpy(target, tensor.bytes.data(), tensor.bytes.size());
                         }});
   }
   return name;

@@ -141,12 +141,10 @@ std::vector<HostTensor> Translator::constantOf(ValueId value) const {
     const Operation& load = *samples_.operation(i, program().producer(value));
     const Leaf& leaf = samples_.program(i).leaves()[std::get<Load>(load.primitive).index];
     if (leaf.kind != LeafKind::Constant) break;
-    HostTensor& tensor = tensors.emplace_back();
-    tensor.type = samples_.program(i).type(load.firstResult);
-    if (tensor.type.shape != program().type(value).shape) throwNotFree();
-    if (tensor.type.bytes() > INT32_MAX) throwUnsupported("a constant of over 2 GiB");
-    tensor.bytes.resize(tensor.type.bytes());
-    leaf.load(tensor.type, tensor.bytes.data());
+    const ValueType& type = samples_.program(i).type(load.firstResult);
+    if (type.shape != program().type(value).shape) throwNotFree();
+    if (type.bytes() > INT32_MAX) throwUnsupported("a constant of over 2 GiB");
+    tensors.push_back(HostTensor::filled(type, [&](void* data) { leaf.load(type, data); }));
   }
   return tensors;
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <utility>
+
 #include "io/export/python/helpers.h"
 
 namespace wick::python {

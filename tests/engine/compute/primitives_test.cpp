@@ -134,7 +134,7 @@ private slots:
                                   .arg(int(real))
                                   .arg(int(order))
                                   .arg(error)));
-          QVERIFY(again[i].bytes == actual[i].bytes);
+          QVERIFY(again[i].hasSameBytes(actual[i]));
         }
       }
     }

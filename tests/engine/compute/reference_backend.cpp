@@ -205,8 +205,7 @@ public:
 
   std::shared_ptr<Buffer> upload(const ValueType& type,
                                  const std::function<void(void*)>& fill) override {
-    HostTensor host(type, std::vector<double>(type.count()));
-    fill(host.bytes.data());
+    const HostTensor host = HostTensor::filled(type, fill);
     Plain plain(type.shape);
     plain.values = host.toDoubles();
     return std::make_shared<PlainBuffer>(type, plain);

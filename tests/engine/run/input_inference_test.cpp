@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <random>
+
 #include "engine/edits/edit.h"
 #include "engine/graph/elements.h"
 #include "io/t7/t7.h"

@@ -1,11 +1,11 @@
+#include <QCheckBox>
 #include <QComboBox>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QLabel>
 #include <QPlainTextEdit>
 #include <QtEndian>
 
-#include <QCheckBox>
-#include <QLabel>
 #include "engine/model/ties.h"
 #include "gui/core/text.h"
 #include "io/t7/t7.h"

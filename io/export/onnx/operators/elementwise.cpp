@@ -27,7 +27,7 @@ std::string constant(Translator& t) {
   const std::vector<HostTensor> tensors = t.constantOf(value);
   const HostTensor& first = tensors.front();
   if (std::all_of(tensors.begin(), tensors.end(),
-                  [&](const HostTensor& tensor) { return tensor.bytes == first.bytes; })) {
+                  [&](const HostTensor& tensor) { return tensor.hasSameBytes(first); })) {
     return t.builder().constant(first);
   }
   if (first.type.count() != 1 || first.type.element == Element::Index) t.throwNotFree();

@@ -177,7 +177,7 @@ std::string emit(Translator& t, const Broadcast& /*settings*/) {
   const compute::ValueType& type = t.program().type(t.operation().firstResult);
   if (shape.size() == 1 && isFixed(shape.front()) && type.count() <= longestVector) {
     const std::vector<HostTensor> fills = t.constantOf(t.operand(0));
-    const auto isSame = [&](const HostTensor& fill) { return fill.bytes == fills.front().bytes; };
+    const auto isSame = [&](const HostTensor& fill) { return fill.hasSameBytes(fills.front()); };
     if (!fills.empty() && std::all_of(fills.begin(), fills.end(), isSame)) {
       return t.builder().constant({type, std::vector(type.count(), fills.front().view().at(0))});
     }
