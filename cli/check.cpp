@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/convert/edit_options.h"
+#include "cli/support/each_file.h"
 #include "cli/support/json.h"
 #include "cli/support/open.h"
 #include "cli/support/terminal.h"
@@ -84,9 +85,9 @@ void printFindings(const std::vector<Finding>& findings, bool all) {
                                            formatCount(count(Severity::Info))));
 }
 
-Status check(const Arguments& arguments) {
+Status check(const Arguments& arguments, const std::string& file) {
   const Progress& progress = terminalProgress();
-  const Checkpoint checkpoint = openCheckpoint(arguments.get("FILE"));
+  const Checkpoint checkpoint = openCheckpoint(file);
   const std::vector<Finding> findings = checkpoint.check({}, progress);
   if (arguments.has("--json")) {
     printJson(Json::object(),
@@ -103,11 +104,16 @@ Status check(const Arguments& arguments) {
 Command checkCommand() {
   return {"check",
           "Find lost ties, unsafe sharing, wasted bytes and bars to loading",
-          {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
+          {{.names = "FILE",
+            .help = "One or more Torch7, PyTorch or safetensors files",
+            .repeats = true},
            {.names = "--all",
             .help = "List up to 50 findings of a kind and 100 paths of each, as JSON does"},
            jsonOption()},
-          check};
+          [](const Arguments& arguments) {
+            return reportEachFile(arguments,
+                                  [&](const std::string& file) { return check(arguments, file); });
+          }};
 }
 
 }  // namespace wick::cli

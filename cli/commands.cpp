@@ -4,6 +4,7 @@ namespace wick::cli {
 
 Command inspectCommand();
 Command checkCommand();
+Command scanCommand();
 Command convertCommand();
 Command cleanCommand();
 Command verifyCommand();
@@ -17,9 +18,9 @@ Command devicesCommand();
 
 std::vector<Command> allCommands() {
   return {
-      inspectCommand(), checkCommand(),  convertCommand(), cleanCommand(),
-      verifyCommand(),  diffCommand(),   runCommand(),     profileCommand(),
-      planCommand(),    exportCommand(), classesCommand(), devicesCommand(),
+      inspectCommand(), checkCommand(),   scanCommand(),    convertCommand(), cleanCommand(),
+      verifyCommand(),  diffCommand(),    runCommand(),     profileCommand(), planCommand(),
+      exportCommand(),  classesCommand(), devicesCommand(),
   };
 }
 

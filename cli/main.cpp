@@ -35,6 +35,11 @@ Arguments collect(const CLI::App& parser, const Command& command) {
     const CLI::Option* given = parser.get_option(lastName(option));
     if (given->count() > 0) arguments.add(lastName(option), given->results());
   }
+  if (arguments.find("--output") == "-") {
+    throw RequestError(
+        "cannot write to standard output: a file is checked before it gets its name. Pass -o ./- "
+        "for a file called -");
+  }
   return arguments;
 }
 

@@ -6,10 +6,13 @@ add_custom_command(OUTPUT wick.1.gz
   COMMAND gzip -9nfk wick.1
   BYPRODUCTS wick.1
   DEPENDS write_manual ${CMAKE_CURRENT_BINARY_DIR}/wick.1.frame)
-add_custom_target(manual ALL DEPENDS wick.1.gz)
+add_custom_command(OUTPUT wick.bash COMMAND write_completion wick.bash DEPENDS write_completion)
+add_custom_target(manual ALL DEPENDS wick.1.gz wick.bash)
 add_dependencies(app manual)
 
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wick.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wick.bash RENAME wick
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/wick)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/wick RENAME copyright)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/wick)

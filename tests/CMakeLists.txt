@@ -72,5 +72,6 @@ foreach(source ${tests})
 endforeach()
 
 add_dependencies(archive_test app)
+add_dependencies(folders_test manual)
 
 add_subdirectory(fuzz)

@@ -5,9 +5,10 @@
 
 #include "cli/convert/edit_options.h"
 #include "cli/convert/outcome.h"
-#include "cli/support/open.h"
 #include "cli/support/run_options.h"
 #include "cli/support/terminal.h"
+#include "engine/base/parallel.h"
+#include "io/checkpoint/scan.h"
 
 namespace wick::cli {
 namespace {
@@ -49,10 +50,11 @@ void makeFolder(const fs::path& folder) {
 }
 
 /// Fills in `outcome` step by step, so that it keeps what was known when an error is thrown.
-void convertFile(const Request& request, Outcome& outcome) {
-  const Progress& progress = terminalProgress();
+void convertFile(const Request& request, Outcome& outcome, const Progress& progress) {
   if (!request.dryRun) checkTarget(outcome.transfer, request);
-  const Checkpoint opened = openCheckpoint(outcome.transfer.source.string());
+  const Checkpoint opened = Checkpoint::open(outcome.transfer.source, progress);
+  outcome.warning = opened.file().warning;
+  if (!request.intoFolder) printWarning(outcome);
   if (request.intoFolder && !outcome.transfer.target.empty()) {
     // A model's folder, or its shards, become one file under the name that its weights would have.
     std::string name = opened.file().path.filename();
@@ -87,10 +89,10 @@ void convertFile(const Request& request, Outcome& outcome) {
   outcome.saved = result.save(save, progress);
 }
 
-Outcome attempt(const Request& request, const Transfer& transfer) {
+Outcome attempt(const Request& request, const Transfer& transfer, const Progress& progress) {
   Outcome outcome{.transfer = transfer};
   try {
-    convertFile(request, outcome);
+    convertFile(request, outcome, progress);
   } catch (const Cancelled&) {
     throw;
   } catch (const std::bad_alloc&) {
@@ -102,7 +104,7 @@ Outcome attempt(const Request& request, const Transfer& transfer) {
 }
 
 Status convertOne(const Request& request, const Transfer& transfer) {
-  const Outcome outcome = attempt(request, transfer);
+  const Outcome outcome = attempt(request, transfer, terminalProgress());
   if (request.json) {
     printJson(toJson(outcome));
   } else if (outcome.error.empty()) {
@@ -114,20 +116,42 @@ Status convertOne(const Request& request, const Transfer& transfer) {
 }
 
 Status convertMany(const Request& request, const std::vector<Transfer>& transfers) {
+  uint64_t largest = 0;
+  for (const Transfer& transfer : transfers) {
+    std::error_code error;
+    const uint64_t bytes = fs::file_size(transfer.source, error);
+    if (!error) largest = std::max(largest, bytes);
+  }
+  const bool sharesGpu = request.save.verify.run.device.starts_with("cuda");
+  std::vector<Outcome> outcomes(transfers.size());
   Status worst = Status::Success;
   size_t failures = 0;
+  Total total;
   Json files = Json::array();
-  for (const Transfer& transfer : transfers) {
-    const Outcome outcome = attempt(request, transfer);
+  const auto work = [&](size_t at, const Progress& progress) {
+    outcomes[at] = attempt(request, transfers[at], progress);
+  };
+  const auto report = [&](size_t at) {
+    const Outcome outcome = std::move(outcomes[at]);
+    printWarning(outcome);
     if (request.json) {
       files.push_back(toJson(outcome));
     } else {
       printBriefly(outcome);
     }
+    total.add(outcome);
     worst = std::max(worst, outcome.status());
     failures += outcome.status() == Status::Success ? 0 : 1;
+  };
+  forEachInParallel(transfers.size(), sharesGpu ? 1 : filesAtOnce(largest), "Files",
+                    terminalProgress(), work, report);
+  if (request.json) {
+    printJson({{"files", files},
+               {"file_bytes_before", total.bytesBefore},
+               {"file_bytes_after", total.bytesAfter}});
+  } else if (transfers.size() > 1) {
+    printLine(total.describe());
   }
-  if (request.json) printJson({{"files", files}});
   if (failures > 0) printError(fmt::format("{} of {} files failed", failures, transfers.size()));
   return worst;
 }

@@ -86,6 +86,23 @@ Status Outcome::status() const {
   return differs ? Status::Differs : Status::Success;
 }
 
+void Total::add(const Outcome& outcome) {
+  if (!outcome.error.empty() || !outcome.forecast || (outcome.saved && !outcome.saved->written))
+    return;
+  ++files;
+  bytesBefore += outcome.forecast->bytesBefore;
+  bytesAfter += cli::bytesAfter(outcome);
+}
+
+std::string Total::describe() const {
+  return fmt::format("Total of {}: {}.", plural(files, "file"),
+                     describeSizes(bytesBefore, bytesAfter));
+}
+
+void printWarning(const Outcome& outcome) {
+  if (!outcome.warning.empty()) printNote("warning: " + outcome.warning);
+}
+
 void printForecast(const Forecast& forecast) {
   for (const std::string& note : forecast.notes) printLine(note);
   for (const LeftModule& module : forecast.left) {

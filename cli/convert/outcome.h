@@ -29,9 +29,23 @@ struct Outcome {
   /// Absent in a dry run and after an error.
   std::optional<SaveResult> saved;
   std::string error;
+  /// Of a part of the source that could not be read.
+  std::string warning;
 
   Status status() const;
 };
+
+/// Of the files that were written, or in a dry run would be.
+struct Total {
+  uint64_t files = 0;
+  uint64_t bytesBefore = 0;
+  uint64_t bytesAfter = 0;
+
+  void add(const Outcome& outcome);
+  std::string describe() const;
+};
+
+void printWarning(const Outcome& outcome);
 
 /// What was done, what was left and the report, a sentence to a line.
 void printForecast(const Forecast& forecast);

@@ -1,4 +1,5 @@
 #include "cli/inspect/inspection.h"
+#include "cli/support/each_file.h"
 #include "cli/support/json.h"
 #include "cli/support/open.h"
 #include "cli/support/terminal.h"
@@ -6,9 +7,9 @@
 namespace wick::cli {
 namespace {
 
-Status inspect(const Arguments& arguments) {
+Status inspect(const Arguments& arguments, const std::string& file) {
   const uint64_t depth = arguments.number("--depth").value_or(UINT64_MAX);
-  const Inspection inspection(openCheckpoint(arguments.get("FILE")), terminalProgress());
+  const Inspection inspection(openCheckpoint(file), terminalProgress());
   if (arguments.has("--json")) {
     printInspectionJson(inspection, depth);
   } else {
@@ -31,10 +32,15 @@ Inspection::Inspection(Checkpoint opened, const Progress& progress)
 Command inspectCommand() {
   return {"inspect",
           "Show the module tree, the bytes by role, the sharing and the packages needed",
-          {{.names = "FILE", .help = "A Torch7, PyTorch or safetensors file"},
+          {{.names = "FILE",
+            .help = "One or more Torch7, PyTorch or safetensors files",
+            .repeats = true},
            {.names = "--depth", .value = "N", .help = "List modules only N levels below the top"},
            jsonOption()},
-          inspect};
+          [](const Arguments& arguments) {
+            return reportEachFile(
+                arguments, [&](const std::string& file) { return inspect(arguments, file); });
+          }};
 }
 
 }  // namespace wick::cli

@@ -44,7 +44,7 @@ std::optional<Batching> Batching::find(const Inventory& inventory, ModuleIndex m
     if (tensors.empty() ||
         std::ranges::any_of(tensors, [&](const auto& type) { return type.shape.size() <= axis; }))
       continue;
-    const Batching batching(input, axis);
+    Batching batching(input, axis);
     if (!layers::tryTrace(inventory.graph(), inventory.modules()[model].node,
                           batching.withBatch(batching.batch() + 1),
                           {.mode = layers::Mode::Training})

@@ -50,6 +50,7 @@ std::string_view nameOf(FindingKind kind) {
                                      "broken-field",
                                      "cudnn-refuses",
                                      "non-finite",
+                                     "saved-buffers",
                                      "gradients-not-tied",
                                      "duplicate-parameters",
                                      "mixed-types",

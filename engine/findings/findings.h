@@ -17,6 +17,7 @@ enum class FindingKind : uint8_t {
   BrokenField,
   CudnnRefuses,
   NonFinite,
+  SavedBuffers,
   GradientsNotTied,
   DuplicateParameters,
   MixedTypes,

@@ -1,8 +1,9 @@
-// oversized-storage, buffer-aliases-parameter and step-clones: why a file is so big.
+// saved-buffers, oversized-storage, buffer-aliases-parameter and step-clones: why a file is so big.
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/base/text.h"
 #include "engine/findings/checkup.h"
@@ -138,9 +139,50 @@ void reportClones(Checkup& checkup, bool madeOnDemand) {
   if (madeOnDemand) finding.remedy = Remedy{"clear-state"};
 }
 
+void reportBuffers(Checkup& checkup) {
+  constexpr uint64_t leastBytes = 10'000'000;
+  const RoleBytes& file = checkup.accounting.file();
+  const uint64_t bytes = file[Role::Buffer];
+  if (checkup.graph.isPython() || bytes < leastBytes || bytes < file.total() / 10) return;
+  Finding& finding =
+      checkup.add(FindingKind::SavedBuffers,
+                  2 * bytes > file.total() ? Severity::Warning : Severity::Info, bytes);
+  struct Field {
+    uint64_t bytes = 0;
+    uint64_t count = 0;
+  };
+  std::map<std::string_view, Field> fields;
+  std::vector<std::pair<uint64_t, ViewIndex>> owners;
+  for (const View& view : checkup.inventory.views()) {
+    const ViewIndex index = checkup.inventory.indexOf(view);
+    const uint64_t owned = checkup.accounting.ofView(index)[Role::Buffer];
+    if (owned == 0) continue;
+    owners.emplace_back(owned, index);
+    const std::string_view name = keyOf(checkup.graph, view.slot).text();
+    if (name.empty()) continue;
+    fields[name].bytes += owned;
+    ++fields[name].count;
+  }
+  std::ranges::stable_sort(owners, std::greater(), &std::pair<uint64_t, ViewIndex>::first);
+  for (const auto& [owned, index] : owners) addPlace(finding, checkup.view(index).slot);
+  finding.message = fmt::format(
+      "Buffers take {}% of the tensor data. They are left from the last pass, and the model makes "
+      "them again.",
+      bytes / (file.total() / 100));
+  const auto largest =
+      std::ranges::max_element(fields, {}, [](const auto& field) { return field.second.bytes; });
+  if (largest != fields.end()) {
+    finding.message += fmt::format(
+        " The largest field is {}, with {} in {}.", printable(largest->first.substr(0, 40)),
+        formatBytes(largest->second.bytes), plural(largest->second.count, "module"));
+  }
+  finding.remedy = Remedy{"clear-state"};
+}
+
 }  // namespace
 
 void checkStorages(Checkup& checkup) {
+  reportBuffers(checkup);
   reportOversized(checkup);
   reportAliases(checkup);
 }

@@ -38,11 +38,57 @@ std::vector<Types> parseItems(std::string_view& text, size_t depth) {
   return items;
 }
 
+/// Spells as 1x3x224 what people also write as 1 3 224, 1×3×224, [1, 3, 224] or (1, 3, 224).
+std::string withCrosses(std::string_view text) {
+  const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string spelt;
+  bool inBrackets = false;
+  bool followsGap = false;
+  while (!text.empty()) {
+    const size_t length = text.starts_with("×") ? std::string_view("×").size() : 1;
+    char c = length > 1 || text[0] == '*' || (inBrackets && text[0] == ',') ? 'x' : text[0];
+    text.remove_prefix(length);
+    if (c == '[' || c == '(' || c == ']' || c == ')') {
+      inBrackets = c == '[' || c == '(';
+      // Python writes a shape of one dimension as (5,).
+      if (!inBrackets && spelt.ends_with('x')) spelt.pop_back();
+      if (inBrackets && !spelt.empty() && isDigit(spelt.back())) spelt += ',';
+      c = ' ';
+    }
+    if (followsGap && isDigit(c) && !spelt.empty() && isDigit(spelt.back())) spelt += 'x';
+    followsGap = c == ' ';
+    if (!followsGap) spelt += c;
+  }
+  return spelt;
+}
+
+/// 1,3,224,224 spells a table of four vectors. Where the model does not take that, but does take
+/// one tensor of those sizes, that is what was meant.
+Types asMeant(const Inventory& inventory, ModuleIndex module, const Types& given,
+              const Progress& progress) {
+  if (!given.isTable() || given.items().size() > compute::maxRank) return given;
+  Shape sizes;
+  for (const Types& item : given.items()) {
+    if (item.isTable() || item.tensor().shape.size() != 1) return given;
+    sizes.push_back(item.tensor().shape[0]);
+  }
+  const auto fits = [&](const Types& input) {
+    try {
+      return !layers::tryTrace(inventory.graph(), inventory.modules()[module].node, input,
+                               {.progress = progress})
+                  .error;
+    } catch (const LimitError&) {
+      return false;
+    }
+  };
+  const Types tensor = layers::realType(sizes);
+  return !fits(given) && fits(tensor) ? tensor : given;
+}
+
 }  // namespace
 
 Types parseTypes(std::string_view text) {
-  std::string compact(text);
-  std::erase(compact, ' ');
+  const std::string compact = withCrosses(text);
   std::string_view rest = compact;
   std::vector<Types> items = parseItems(rest, 0);
   if (!rest.empty()) {
@@ -66,7 +112,7 @@ std::string describeOrigin(const InputShape& input) {
 InputShape chooseInput(const Inventory& inventory, ModuleIndex module, const RunSettings& settings,
                        InputSize size, const Progress& progress, const Inventory* original) {
   if (settings.input) return {layers::typesOf(*settings.input)};
-  if (settings.shape) return {*settings.shape};
+  if (settings.shape) return {asMeant(inventory, module, *settings.shape, progress)};
   return inferInput(inventory, module, size, progress, original);
 }
 

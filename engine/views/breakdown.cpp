@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/views/blocks.h"
 #include "engine/views/names.h"
 
 namespace wick {
@@ -113,9 +114,8 @@ std::optional<Magnitude> magnitudeOf(const Diff& diff, const Part& part) {
 std::string partLabel(const Inventory& inventory, const Part& part) {
   switch (part.kind) {
     case Part::Kind::Module:
-      return part.module == noModule
-                 ? "File"
-                 : cloneLabel(inventory, part.module).value_or(moduleLabel(inventory, part.module));
+      if (part.module == noModule) return "File";
+      return cloneLabel(inventory, part.module).value_or(blockLabel(inventory, part.module));
     case Part::Kind::Clones:
       return plural(part.count, "clone");
     case Part::Kind::View:

@@ -8,6 +8,7 @@
 
 #include "engine/base/text.h"
 #include "engine/model/dataflow/router.h"
+#include "engine/views/blocks.h"
 #include "engine/views/diagram_labels.h"
 #include "engine/views/names.h"
 
@@ -16,6 +17,8 @@ namespace {
 
 /// By default, levels are opened until the next would pass this many boxes.
 constexpr size_t readableBoxes = 700;
+/// A model with more modules than this starts with its residual blocks folded.
+constexpr size_t fewModules = 60;
 /// A table with more items than this enters or leaves the model through one port.
 constexpr int64_t mostPorts = 16;
 /// Bounds the work on nngraph nodes that have no module, and so no box.
@@ -100,8 +103,10 @@ private:
     // A recurrent cell reads best as one layer, and so does a layer that keeps helpers inside.
     const bool hasHelpers = parts.routing == Routing::Opaque && entry.info->known &&
                             graph_.field(entry.node, "modules").isNil();
-    const bool isLayer =
-        hasHelpers || holdsParameters(inventory_.viewsIn(module)) || parts.states > 0;
+    const bool isOneOfMany = inventory_.modules()[model_].end - model_ > fewModules &&
+                             nameBlock(inventory_, module).isResidual;
+    const bool isLayer = isOneOfMany || hasHelpers || holdsParameters(inventory_.viewsIn(module)) ||
+                         parts.states > 0;
     return std::ssize(frames_) < levels_ && (frames_.empty() || options_.levels || !isLayer);
   }
 
@@ -205,11 +210,26 @@ private:
                            .title = plural(count, "more module")});
   }
 
+  /// Whether a folded block takes just the output of the last box, which is one like it.
+  bool repeatsLastBox(ModuleIndex module, SignalIndex input) {
+    if (frames_.empty() || signals_[input].box != diagram_.boxes.size() - 1) return false;
+    const DiagramBox& last = diagram_.boxes.back();
+    return last.kind == DiagramBox::Kind::Folded && last.frame == frames_.back() &&
+           signals_[input].item == 0 &&
+           composition(diagram_.boxes[last.frame].module).routing == Routing::Sequential &&
+           nameBlock(inventory_, module).isResidual && areAlike(inventory_, last.module, module);
+  }
+
   SignalIndex runChild(ModuleIndex module, SignalIndex input, NodeId graphNode) override {
     progress_.throwIfCancelled();
     const Composition& parts = composition(module);
     DiagramBox box{.module = module, .detail = annotatedName(graph_, graphNode)};
     if (parts.children.empty() || !isOpen(module, parts)) {
+      if (repeatsLastBox(module, input)) {
+        ++diagram_.boxes.back().repeats;
+        diagram_.firstBoxes.emplace(module, signals_[input].box);
+        return input;
+      }
       if (!parts.children.empty()) box.kind = DiagramBox::Kind::Folded;
       const Module& entry = inventory_.modules()[module];
       const auto used = selectFrom(graph_, entry.node, entry.info->routing, input);

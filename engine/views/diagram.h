@@ -39,6 +39,8 @@ struct DiagramBox {
   bool hasParameters = false;
   /// For a port of the model's input: which item of it, from 1, or 0 for all of it.
   std::optional<int64_t> inputItem;
+  /// A folded block also stands for those just like it that follow.
+  int repeats = 1;
 };
 
 struct DiagramEdge {

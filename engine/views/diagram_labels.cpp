@@ -9,6 +9,7 @@
 
 #include "engine/base/text.h"
 #include "engine/model/ties.h"
+#include "engine/views/blocks.h"
 #include "engine/views/names.h"
 
 namespace wick {
@@ -78,7 +79,10 @@ void labelBoxes(const Inventory& inventory, const CallShapes& shapes, Diagram& d
       box.shape = formatShapes(traced->second.outputs);
     }
     if (box.kind == Join) continue;
-    box.title = shortClassName(inventory, box.module);
+    const BlockName block = nameBlock(inventory, box.module);
+    box.title = block.isResidual ? block.text : shortClassName(inventory, box.module);
+    if (box.kind == Folded && !block.isResidual && box.detail.empty()) box.detail = block.text;
+    if (box.repeats > 1) box.title += "  ×" + std::to_string(box.repeats);
     const std::string settings = describeSettings(inventory.graph(), module.node);
     if (!settings.empty()) box.detail += (box.detail.empty() ? "(" : " (") + settings + ")";
     box.hasParameters = holdsParameters(box.kind == Folded ? inventory.viewsUnder(box.module)

@@ -66,19 +66,6 @@ std::string lowerCase(std::string text) {
   return text;
 }
 
-std::string shortPath(std::string_view path) {
-  constexpr std::string_view child = "modules[";
-  std::string result;
-  while (!path.empty()) {
-    const size_t end = path.find_first_not_of("0123456789", child.size());
-    const bool isChild = path.starts_with(child) && (result.empty() || result.back() == '.') &&
-                         end != std::string_view::npos && path[end] == ']';
-    result += isChild ? path.substr(child.size(), end - child.size()) : path.substr(0, 1);
-    path.remove_prefix(isChild ? end + 1 : 1);
-  }
-  return displayPath(result);
-}
-
 std::string viewLabel(const Inventory& inventory, const View& view) {
   const std::string path = inventory.pathWithin(view.module, view.slot);
   // What tells an optimiser's tensors apart is at the end.

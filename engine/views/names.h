@@ -32,9 +32,6 @@ std::string storageClassOf(const Storage& storage);
 /// With the letters of ASCII in lower case.
 std::string lowerCase(std::string text);
 
-/// A Lua path with a number for each `modules[n]`: "model.2.1.weight".
-std::string shortPath(std::string_view path);
-
 /// A view's path within its module: "weight", "output[2]".
 std::string viewLabel(const Inventory& inventory, const View& view);
 

@@ -4,6 +4,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/path.h"
+#include "engine/views/blocks.h"
 #include "engine/views/names.h"
 
 namespace wick {
@@ -99,8 +100,11 @@ std::string Outline::label(RowIndex row) const {
 std::string Outline::detail(RowIndex row) const {
   const Row& entry = rows_[row];
   switch (entry.kind) {
-    case Row::Kind::Module:
-      return describeModule(inventory_.graph(), inventory_.modules()[entry.subject], names_);
+    case Row::Kind::Module: {
+      const std::string text =
+          describeModule(inventory_.graph(), inventory_.modules()[entry.subject], names_);
+      return text.empty() ? nameBlock(inventory_, entry.subject).text : text;
+    }
     case Row::Kind::Link:
       return "-> " + displayPath(inventory_.pathOf(inventory_.modules()[entry.subject].node));
     case Row::Kind::View:

@@ -204,7 +204,7 @@ Rendering render(const Inventory& file, const ModelRun& run, Value value,
 std::array<uint8_t, 3> colourOfLabel(int64_t number) {
   // Hues a golden angle apart, in three shades.
   const double hue = std::fmod(static_cast<double>(number) * 0.381966, 1.0) * 6;
-  const double brightness = std::array{0.7, 0.95, 0.82}[number % 3];
+  const double brightness = std::array{0.5, 0.98, 0.76}[number % 3];
   std::array<uint8_t, 3> colour{};
   for (size_t channel = 0; channel < colour.size(); ++channel) {
     const double turn = std::fmod(5 - 2 * static_cast<double>(channel) + hue, 6.0);

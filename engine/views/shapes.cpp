@@ -46,7 +46,7 @@ ModelShapes findShapes(const Inventory& inventory, ModuleIndex model, std::strin
     const layers::Types types =
         input.empty()
             ? inferInput(inventory, model, sizeToInfer(inventory, model), progress, original).types
-            : parseTypes(input);
+            : chooseInput(inventory, model, {.shape = parseTypes(input)}).types;
     TracedShapes traced = traceShapes(inventory, model, types, progress);
     const std::string given = "an input of " + describeInput(types);
     return {std::move(traced.calls), traced.error.empty()

@@ -192,6 +192,8 @@ public:
         return 12;
       case PM_HeaderMargin:
         return 5;
+      case PM_TabBarTabHSpace:
+        return 18;
       case PM_TabBarTabOverlap:
       case PM_TabBarTabShiftVertical:
         return 0;

@@ -143,7 +143,7 @@ void SummaryBar::showStep(size_t index, uint64_t bytes) {
   const SavingStep& step = forecast_[index];
   StepButton& button = *steps_[index];
   if (step.edits.empty()) {
-    button.withhold(step.refusal.empty() ? tr("nothing to save") : tr("not possible"));
+    button.withhold(step.refusal.empty() ? tr("no smaller") : tr("not possible"));
     return button.setToolTip(plainTip(sentence(step.refusal)));
   }
   QStringList titles;

@@ -1,10 +1,12 @@
 #include "gui/views/detail_views.h"
 
+#include <QBoxLayout>
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QTabBar>
 #include <QToolButton>
 
+#include "gui/core/icons.h"
 #include "gui/views/compare/compare_view.h"
 #include "gui/views/cost/cost_view.h"
 #include "gui/views/fields/fields_view.h"
@@ -38,13 +40,24 @@ DetailViews::DetailViews(Selection* selection, QWidget* parent) : QTabWidget(par
   connect(fields, &FieldsView::editRequested, this, &DetailViews::editRequested);
   connect(&compareView(), &CompareView::diffChanged, treemap, &TreemapView::setDiff);
 
-  auto* button = new QToolButton;
-  button->setText(tr("Save picture…"));
-  button->setAccessibleName(tr("Save picture"));
-  button->setToolTip(tr("Save this view as PNG or SVG"));
-  button->setAutoRaise(true);
-  connect(button, &QToolButton::clicked, this, &DetailViews::exportPicture);
-  setCornerWidget(button);
+  auto* corner = new QWidget;
+  auto* buttons = new QHBoxLayout(corner);
+  buttons->setContentsMargins({});
+  buttons->setSpacing(0);
+  const auto addButton = [&](const char* icon, const QString& name, const QString& tip, auto slot) {
+    auto* button = new QToolButton;
+    button->setIcon(lineIcon(icon));
+    button->setAccessibleName(name);
+    button->setToolTip(tip);
+    button->setAutoRaise(true);
+    buttons->addWidget(button);
+    connect(button, &QToolButton::clicked, this, slot);
+  };
+  addButton("picture", tr("Save picture"), tr("Save this view as PNG or SVG"),
+            &DetailViews::exportPicture);
+  addButton("enlarge", tr("Fill the window"), tr("Let this view fill the window, or go back  F11"),
+            &DetailViews::enlargingRequested);
+  setCornerWidget(corner);
 }
 
 void DetailViews::setSnapshot(const SnapshotPtr& snapshot) {

@@ -42,6 +42,7 @@ public:
 
 Q_SIGNALS:
   void editRequested(const Edit& edit);
+  void enlargingRequested();
   void pictureSaved(const QString& path);
   /// `message` is plain text, and has been shown to the user.
   void pictureFailed(const QString& message);

@@ -56,7 +56,7 @@ void InputField::setFile(const QString& path) {
 }
 
 InputChoice InputField::choice() const {
-  const QString shape = shape_->text().trimmed().replace(u'×', 'x');
+  const QString shape = shape_->text().trimmed();
   if (kind_->currentIndex() == FromShape && !shape.isEmpty()) return {.shape = shape.toStdString()};
   if (kind_->currentIndex() == FromFile && !file_->path().isEmpty()) {
     return {.file = toPath(file_->path()).string()};

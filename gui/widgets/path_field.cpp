@@ -31,6 +31,15 @@ QFileDialog* openFileDialog(QWidget* parent, const QString& title, QFileDialog::
   return dialog;
 }
 
+QFileDialog* openFolderDialog(QWidget* parent, const QString& title, const QString& start) {
+  auto* dialog = new QFileDialog(parent, title, start);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::Directory);
+  dialog->setOption(QFileDialog::ShowDirsOnly);
+  dialog->open();
+  return dialog;
+}
+
 PathField::PathField(const QString& accessibleName, QFileDialog::AcceptMode mode,
                      QStringList filters, QWidget* parent)
     : QWidget(parent), edit_(named(new QLineEdit, accessibleName)) {

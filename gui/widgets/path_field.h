@@ -15,6 +15,9 @@ QFileDialog* openFileDialog(QWidget* parent, const QString& title, QFileDialog::
                             const QStringList& filters, const QString& start,
                             QFileDialog::Options options = {});
 
+/// The same for choosing a folder.
+QFileDialog* openFolderDialog(QWidget* parent, const QString& title, const QString& start);
+
 /// A file name to type or to browse for. Whether a file may be replaced is the owner's question.
 class PathField : public QWidget {
   Q_OBJECT

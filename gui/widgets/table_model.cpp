@@ -3,7 +3,6 @@
 #include <QFont>
 
 #include "engine/graph/path.h"
-#include "engine/views/names.h"
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
 
@@ -70,9 +69,7 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
 }
 
 TableModel::Cell pathCell(std::string_view path) {
-  constexpr size_t longest = 44;
-  const QString whole = toQt(displayPath(path));
-  return {path.size() > longest ? toQt(shortPath(path)) : whole, whole};
+  return {toQt(displayPath(path))};
 }
 
 }  // namespace wick::gui

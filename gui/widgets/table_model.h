@@ -60,7 +60,7 @@ private:
   Cells cells_;
 };
 
-/// A Lua path. A long one is abbreviated as in the views, and stands whole in the tooltip.
+/// A Lua path.
 TableModel::Cell pathCell(std::string_view path);
 
 }  // namespace wick::gui

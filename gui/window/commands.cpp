@@ -10,6 +10,7 @@
 #include "gui/dialogs/help.h"
 #include "gui/start/samples.h"
 #include "gui/tree/tree_pane.h"
+#include "gui/widgets/path_field.h"
 #include "gui/window/document_page.h"
 #include "gui/window/forecast_button.h"
 #include "gui/window/main_window.h"
@@ -56,6 +57,10 @@ QAction* Commands::addForPage(QMenu& menu, const QString& title, const char* sho
 
 void Commands::addFileMenu(QMenu& menu) {
   open_ = add(menu, tr("&Open…"), "Ctrl+O", [this] { window_.browse(); });
+  add(menu, tr("Open &folder…"), "Ctrl+Alt+Shift+O", [this] {
+    connect(openFolderDialog(&window_, tr("Open folder"), {}), &QFileDialog::fileSelected, &window_,
+            &MainWindow::openFolder);
+  });
   QMenu* recent = menu.addMenu(tr("Open &recent"));
   connect(recent, &QMenu::aboutToShow, this, [this, recent] { listRecentFiles(*recent); });
   QMenu* bundled = menu.addMenu(tr("Open s&ample"));
@@ -73,7 +78,7 @@ void Commands::addFileMenu(QMenu& menu) {
   compare_ = addForPage(menu, tr("Compare &with…"), "Ctrl+D",
                         [this](auto& page) { page.compare(otherFile()); });
   menu.addSeparator();
-  close_ = add(menu, tr("&Close"), "Ctrl+W", [this] { window_.closePage(page_); });
+  close_ = add(menu, tr("&Close"), "Ctrl+W", [this] { window_.closeTab(); });
   add(menu, tr("&Quit"), "Ctrl+Q", [this] { window_.close(); });
 
   dress(open_, "open", tr("Open"), tr("Open a Torch7, PyTorch or safetensors file."));
@@ -132,6 +137,7 @@ void Commands::addViewMenu(QMenu& menu) {
   addPanel(tr("&History"), "Ctrl+8", Panel::History);
   addPanel(tr("&Verification"), "Ctrl+9", Panel::Verification);
   addForPage(menu, tr("Show or hide the &panels"), "F9", &DocumentPage::togglePanels);
+  addForPage(menu, tr("Let the view fill the &window"), "F11", &DocumentPage::toggleEnlarged);
   menu.addSeparator();
   addForPage(menu, tr("Next p&ane"), "F6", &DocumentPage::focusNextPane);
   add(menu, tr("&Next tab"), "Ctrl+Tab", [this] { window_.cycleTabs(1); });
@@ -212,7 +218,7 @@ void Commands::followPage() {
     }
   }
   for (QAction* action : forPage_) action->setEnabled(page_ && page_->document().isLoaded());
-  close_->setEnabled(page_ != nullptr);
+  close_->setEnabled(!window_.isOnStartPage());
   followHistory();
 }
 

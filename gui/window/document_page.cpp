@@ -63,6 +63,7 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
   connect(&views_->runView(), &RunView::firstNanChanged, tree_, &TreePane::markNan);
   connect(&views_->costView(), &CostView::forecastChanged, tree_, &TreePane::setForecast);
   connect(&views_->compareView(), &CompareView::diffChanged, tree_, &TreePane::setDiff);
+  connect(views_, &DetailViews::enlargingRequested, this, &DocumentPage::toggleEnlarged);
   connect(views_, &DetailViews::editRequested, this,
           [this](const Edit& edit) { document_.apply({edit}); });
   connect(views_, &DetailViews::pictureSaved, this,
@@ -235,6 +236,11 @@ void DocumentPage::compare(const QString& suggestedFile) {
   views_->compareView().begin(suggestedFile);
 }
 
+void DocumentPage::compareWith(const QString& file) {
+  views_->showPage(DetailViews::Page::Compare);
+  views_->compareView().compareWith(file);
+}
+
 void DocumentPage::runOn(const QString& input) {
   views_->showPage(DetailViews::Page::Run);
   views_->runView().runOn(input);
@@ -275,12 +281,21 @@ void DocumentPage::showView(DetailViews::Page page) {
 }
 
 void DocumentPage::showPanel(Panel panel) {
+  if (tree_->isHidden()) toggleEnlarged();
   if (rows_->sizes().back() == 0) togglePanels();
   panels_->setCurrentIndex(int(panel));
   panels_->currentWidget()->setFocus();
 }
 
+void DocumentPage::toggleEnlarged() {
+  const bool enlarges = !tree_->isHidden();
+  if (enlarges) views_->currentWidget()->setFocus();
+  for (QWidget* other : std::array<QWidget*, 3>{tree_, summary_, panels_})
+    other->setHidden(enlarges);
+}
+
 void DocumentPage::togglePanels() {
+  if (tree_->isHidden()) return toggleEnlarged();
   rows_->setSizes(rows_->sizes().back() == 0 ? defaultRows : QList<int>{1, 0});
 }
 

@@ -37,6 +37,8 @@ public:
   void exportFile(bool selectedOnly = false);
 
   void compare(const QString& suggestedFile);
+  /// Whatever it was compared with before.
+  void compareWith(const QString& file);
   void runOn(const QString& input);
   void verify();
   void reload();
@@ -47,6 +49,8 @@ public:
   void showView(DetailViews::Page page);
   void showPanel(Panel panel);
   void togglePanels();
+  /// Hides or shows all but the view.
+  void toggleEnlarged();
   /// From the tree to the view to the panel, and round again.
   void focusNextPane();
 

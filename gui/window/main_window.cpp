@@ -8,17 +8,20 @@
 
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
+#include "gui/folder/folder_page.h"
 #include "gui/start/start_page.h"
 #include "gui/views/run/run_view.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
 #include "gui/window/commands.h"
 #include "gui/window/document_page.h"
+#include "io/checkpoint/shards.h"
 
 namespace wick::gui {
 namespace {
 
 constexpr QSize defaultSize(1440, 900);
+constexpr int widestTab = 280;
 
 QStringList localFilesIn(const QMimeData& data) {
   QStringList paths;
@@ -38,7 +41,7 @@ MainWindow::MainWindow(QWidget* parent)
   tabs_->setDocumentMode(true);
   tabs_->setMovable(true);
   tabs_->setTabBarAutoHide(true);
-  tabs_->setElideMode(Qt::ElideMiddle);
+  tabs_->setElideMode(Qt::ElideNone);
   tabs_->setAccessibleName(tr("Open files"));
   tabs_->tabBar()->setAccessibleName(tr("Open files"));
   tabs_->addTab(start_, lineIcon("home"), tr("Start"));
@@ -85,10 +88,38 @@ void MainWindow::open(const QString& path) {
   if (currentPage() && RunView::isInputName(path)) return currentPage()->runOn(path);
   start_->clearErrors();
   const QString absolute = QFileInfo(path).absoluteFilePath();
+  if (QFileInfo(fromPath(fileOfFolder(toPath(absolute)))).isDir()) return openFolder(absolute);
   for (DocumentPage* page : pages()) {
     if (page->document().path() == absolute) return tabs_->setCurrentWidget(page);
   }
   addPage(absolute);
+}
+
+void MainWindow::openFolder(const QString& path) {
+  const QString folder = QDir(path).absolutePath();
+  for (FolderPage* page : tabs_->findChildren<FolderPage*>()) {
+    if (page->folder() == folder) return tabs_->setCurrentWidget(page);
+  }
+  auto* page = new FolderPage(folder);
+  connect(page, &FolderPage::openRequested, this, &MainWindow::open);
+  connect(page, &FolderPage::compareRequested, this,
+          [this](const QString& before, const QString& after) {
+            open(before);
+            if (currentPage()) currentPage()->compareWith(after);
+          });
+  addTab(page, [page] { page->deleteLater(); });
+  tabs_->setTabText(tabs_->currentIndex(),
+                    withoutMnemonics(toQt(QFileInfo(folder).fileName().toStdString())) + '/');
+  page->setFocus();
+}
+
+bool MainWindow::isOnStartPage() const {
+  return tabs_->currentWidget() == start_;
+}
+
+void MainWindow::closeTab() {
+  if (currentPage()) return closePage(currentPage());
+  if (!isOnStartPage()) tabs_->currentWidget()->deleteLater();
 }
 
 void MainWindow::browse() {
@@ -115,12 +146,16 @@ void MainWindow::addPage(const QString& path) {
     if (!page->document().isLoaded()) reportFailure(page, message);
   });
 
+  addTab(page, [this, page] { closePage(page); });
+}
+
+void MainWindow::addTab(QWidget* page, const std::function<void()>& onClose) {
   auto* close = named(new QToolButton, tr("Close tab"));
   close->setIcon(lineIcon("close"));
   close->setAutoRaise(true);
   close->setFixedSize(18, 18);
   close->setFocusPolicy(Qt::NoFocus);
-  connect(close, &QToolButton::clicked, this, [this, page] { closePage(page); });
+  connect(close, &QToolButton::clicked, this, onClose);
   const int tab = tabs_->addTab(page, {});
   tabs_->tabBar()->setTabButton(tab, QTabBar::RightSide, close);
   tabs_->setCurrentIndex(tab);
@@ -182,7 +217,8 @@ void MainWindow::updateTitles() {
   for (DocumentPage* page : pages()) {
     const Document& document = page->document();
     const int tab = tabs_->indexOf(page);
-    tabs_->setTabText(tab, withoutMnemonics(titleOf(document)));
+    tabs_->setTabText(tab, withoutMnemonics(fontMetrics().elidedText(titleOf(document),
+                                                                     Qt::ElideMiddle, widestTab)));
     tabs_->setTabToolTip(
         tab, document.isSample() ? tr("A sample") : plainTip(toQt(document.path().toStdString())));
   }

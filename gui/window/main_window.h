@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 #include <QPointer>
+#include <functional>
 
 namespace wick::gui {
 
@@ -17,11 +18,16 @@ public:
   explicit MainWindow(QWidget* parent = nullptr);
   ~MainWindow() override;
 
-  /// Opens a file or a sample in a tab, or shows the tab that it has. A failure is reported on the
-  /// start page.
+  /// Opens a file or a sample, or lists a folder, in a tab, or shows the tab that it has. A failure
+  /// is reported on the start page.
   void open(const QString& path);
   /// Asks which files to open.
   void browse();
+  /// Lists the checkpoints of a folder, even if it is that of one model.
+  void openFolder(const QString& path);
+  /// The current tab, unless that is the start page.
+  void closeTab();
+  bool isOnStartPage() const;
   /// Asks first if it has unsaved edits.
   void closePage(DocumentPage* page);
   /// Goes `steps` tabs to the right, round the end.
@@ -47,6 +53,7 @@ protected:
 
 private:
   void addPage(const QString& path);
+  void addTab(QWidget* page, const std::function<void()>& onClose);
   void removePage(DocumentPage* page);
   void reportFailure(DocumentPage* page, const QString& message);
   void rememberFile(DocumentPage* page);

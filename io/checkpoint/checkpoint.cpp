@@ -1,6 +1,10 @@
 #include "io/checkpoint/checkpoint.h"
 
+#include <algorithm>
+
+#include "engine/base/text.h"
 #include "io/checkpoint/export.h"
+#include "io/checkpoint/results.h"
 #include "io/t7/t7.h"
 
 namespace wick {
@@ -59,7 +63,24 @@ EditReport Checkpoint::report(const Progress& progress) const {
 std::vector<Finding> Checkpoint::check(CheckOptions options, const Progress& progress) const {
   options.formatProblem = format_->loadingProblem();
   options.betterFormat = allFormats().front()->name();
-  return collectFindings(inventory(), options, progress);
+  std::vector<Finding> findings = collectFindings(inventory(), options, progress);
+  // Clearing also removes the objects around the tensors, whose size only the format knows.
+  std::optional<uint64_t> saved;
+  for (Finding& finding : findings) {
+    if (!finding.remedy ||
+        (finding.kind != FindingKind::SavedBuffers && finding.kind != FindingKind::StepClones))
+      continue;
+    if (!saved) {
+      const Graph cleared = applyEdits(inventory(), {{EditKind::ClearState}}, progress).graph;
+      const uint64_t now = !edited_ && format_ == file().format && file().bytes > 0
+                               ? file().bytes
+                               : predictBytes(progress);
+      saved = now - std::min(now, format_->predictBytes(cleared, progress));
+    }
+    finding.bytes = *saved;
+    finding.message += " Clearing state saves " + formatBytes(*saved) + " in all.";
+  }
+  return findings;
 }
 
 Verification Checkpoint::verify(VerifyOptions options, const Progress& progress) const {
@@ -80,6 +101,18 @@ SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const
     throw RequestError(
         options.target.string() +
         " would not hold safetensors: export the file, or pass --format safetensors");
+  }
+  const std::string extension = extensionOf(options.target);
+  const auto isOneOf = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, extension) > 0;
+  };
+  const bool namesExport = isOneOf({".onnx", ".h5", ".hdf5", ".py"}) ||
+                           (!graph().isPython() && isOneOf({".safetensors"}));
+  if (namesExport || isOneOf({".npy", ".npz", ".png", ".json"})) {
+    throw RequestError(options.target.string() + " would hold a " +
+                       (graph().isPython() ? "PyTorch checkpoint" : "Torch7 file") +
+                       " under another format's name" +
+                       (namesExport ? ": export writes that format" : ""));
   }
   options.format = format_;
   options.verify.edits = edits_;

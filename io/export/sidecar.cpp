@@ -152,7 +152,7 @@ private:
       std::string key(entry.key.text());
       if (!entry.key.isString()) {
         key = textOf(entry.key, depth).value_or("");
-        while (strings.contains(key)) key = "[" + key + "]";
+        while (strings.contains(key)) key.insert(0, "[").push_back(']');
       }
       const double rank = entry.key.toNumber().value_or(INFINITY);
       sorted[{std::isnan(rank) ? INFINITY : rank, key}] = *value;

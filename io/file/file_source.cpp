@@ -36,7 +36,15 @@ FileSource::FileSource(std::filesystem::path path)
     // O_NONBLOCK: opening a pipe must not wait for a writer.
     : path_(std::move(path)),
       descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  constexpr std::string_view mustSeek =
+      "Wick reads a file's parts in any order, so save it as a file first";
+  if (!descriptor_ && path_ == "-")
+    throw FileError(fmt::format("cannot read standard input: {}", mustSeek));
   if (!descriptor_ || ::fstat(descriptor_.get(), &opened_) != 0) throwSystemError("open", path_);
+  if (S_ISFIFO(opened_.st_mode)) {
+    throw FileError(fmt::format("cannot open {}: it is a pipe and not a regular file. {}",
+                                path_.string(), mustSeek));
+  }
   if (!S_ISREG(opened_.st_mode)) {
     throw FileError(fmt::format("cannot open {}: it is {}", path_.string(),
                                 S_ISDIR(opened_.st_mode) ? "a folder" : "not a regular file"));

@@ -144,7 +144,8 @@ private slots:
         runWick({"clean", bad, siamese_, checkpointFile("convnet"), siamese_, "-o", folder});
     QCOMPARE(result.status, 2);
     const QStringList lines = result.out.trimmed().split('\n');
-    QCOMPARE(lines.size(), 3);
+    QCOMPARE(lines.size(), 4);
+    QVERIFY(lines[3].startsWith("Total of 2 files: "));
     QVERIFY(lines[0].contains("bad.t7: failed: "));
     QVERIFY(lines[1].contains("saved; verified; wrote "));
     QVERIFY(fs::exists(folder / "siamese.t7") && fs::exists(folder / "convnet.t7"));

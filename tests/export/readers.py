@@ -92,7 +92,7 @@ def write_npy(
 def write_hdf5(file: str, folder: str, datasets: Json, user_block: int = 0) -> Json:
     with h5py.File(file, "w", userblock_size=user_block) as opened:
         for name, (dtype, shape) in datasets.items():
-            compression = "gzip" if len(shape) > 2 else None
+            compression = "lzf" if name == "lzf" else "gzip" if len(shape) > 2 else None
             opened.create_dataset(name, data=counting(dtype, shape), compression=compression)
     return {}
 

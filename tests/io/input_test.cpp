@@ -159,6 +159,8 @@ private slots:
     WICK_VERIFY_CONTAINS(refusalOf(path), "one of /a/b, /flags, /one, /text");
     WICK_VERIFY_CONTAINS(refusalOf(path + ":/a"), "has no dataset /a:");
     WICK_VERIFY_CONTAINS(refusalOf(path + ":/text"), "does not hold numbers");
+    WICK_VERIFY_CONTAINS(refusalOf(hdf5({{"lzf", dataset("float32", {64})}})),
+                         "compressed with the filter 32000 lzf");
     const std::string cut = fileOf(test::readBytes(path).substr(0, 1500));
     WICK_VERIFY_CONTAINS(refusalOf(cut), ("cannot read " + cut + ": truncated file").c_str());
     WICK_VERIFY_CONTAINS(refusalOf(fileOf(npy("'|i1'", "()", "a")) + ":/x"), "not an HDF5 file");

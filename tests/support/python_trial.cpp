@@ -21,7 +21,7 @@ namespace {
 
 std::vector<HostTensor> tensorsIn(const QJsonObject& reply) {
   std::vector<HostTensor> tensors;
-  for (const QJsonValue& path : reply["tensors"].toArray()) {
+  for (const QJsonValue path : reply["tensors"].toArray()) {
     const Array array = arrayIn(path);
     tensors.emplace_back(compute::ValueType{Element::Double, array.shape}, array.values);
   }
@@ -146,7 +146,7 @@ std::optional<std::string> PythonTrial::compareWithWick(const layers::Types& sha
     return HostTensor({Element::Double, type.shape}, values);
   });
   wick.expected = layers::runModel(*backend, graph, model_, {wick.input, wick.gradOutput, options});
-  const std::string problems = compare(wick, tolerance, mode);
+  std::string problems = compare(wick, tolerance, mode);
   if (problems.empty()) return problems;
   return fmt::format("For {} in {}: {}", formatTypes(shape),
                      mode == layers::Mode::Training ? "training" : "evaluation", problems);

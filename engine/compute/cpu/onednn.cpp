@@ -8,6 +8,7 @@
 #include <map>
 
 #include "engine/compute/cpu/onednn_versions.h"
+#include "engine/compute/cpu/subnormals.h"
 #include "engine/compute/errors.h"
 
 namespace wick::compute::cpu {
@@ -256,6 +257,7 @@ void OneDnn::convolve(ConvolutionPass pass, const ConvolutionTensors& tensors, c
         {weightArgument, packedWeight.get()}};
     if (bias) arguments.emplace_back(DNNL_ARG_BIAS, bias->data);
 
+    const WithoutSubnormals quickly;
     if (!writesWeight) session_->reorder(plain, weight.data, packed, packedWeight.get());
     session_->execute(kernel, std::move(arguments));
     if (writesWeight) session_->reorder(packed, packedWeight.get(), plain, weight.data);

@@ -43,7 +43,7 @@ std::string signatureOf(const Graph& graph, Slot key) {
 Walk::ViewFinder::ViewFinder(const Inventory& inventory)
     : inventory_(inventory), sorted_(inventory.views().size()) {
   std::iota(sorted_.begin(), sorted_.end(), 0);
-  std::ranges::sort(sorted_, {}, [&](ViewIndex index) {
+  std::ranges::stable_sort(sorted_, {}, [&](ViewIndex index) {
     return std::pair(orderOf(inventory.views()[index].slot), inventory.views()[index].role);
   });
 }

@@ -61,7 +61,7 @@ std::optional<Composition> partsAfter(Promise& p, ModuleIndex container) {
   const NodeId node = p.moduleBefore(container).node;
   const ModuleIndex now = p.c.after.moduleAt(node);
   if (now == noModule) return std::nullopt;
-  const Composition parts = compositionOf(p.c.after, now);
+  Composition parts = compositionOf(p.c.after, now);
   if (!parts.isCertain) {
     p.fail(container, "after the edit, its modules are not all there or not wired");
     return std::nullopt;

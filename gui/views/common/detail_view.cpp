@@ -60,8 +60,24 @@ void DetailView::watchJob() {
   auto* patience = new QTimer(this);
   patience->setSingleShot(true);
   patience->setInterval(200);
-  connect(patience, &QTimer::timeout, progress_, &QWidget::show);
-  connect(&job_, &Job::runningChanged, this, [this, patience](bool running) {
+  auto* cancel = new QToolButton(this);
+  cancel->setText(tr("Cancel"));
+  cancel->setAccessibleName(tr("Cancel the view's work"));
+  cancel->hide();
+  connect(cancel, &QToolButton::clicked, this, [this] {
+    job_.cancel();
+    showHint(tr("Cancelled."));
+    snapshotIsNew_ = true;
+  });
+  connect(patience, &QTimer::timeout, this, [this, cancel] {
+    progress_->show();
+    cancel->adjustSize();
+    cancel->move(6, progress_->geometry().bottom() + 4);
+    cancel->raise();
+    cancel->show();
+  });
+  connect(&job_, &Job::runningChanged, this, [this, patience, cancel](bool running) {
+    cancel->hide();
     progress_->hide();
     progress_->setMaximum(0);
     running ? patience->start() : patience->stop();

@@ -73,17 +73,9 @@ CompareView::CompareView(Selection* selection, QWidget* parent)
   setContent(pages_);
   setFocusProxy(other_);
 
-  const auto compareWith = [this](const QString& path) {
-    compared_ = path;
-    rebuild();
-  };
-  connect(other_, &PathField::returnPressed, this,
-          [this, compareWith] { compareWith(other_->path()); });
-  connect(other_, &PathField::chosen, this, [this, compareWith] { compareWith(other_->path()); });
-  connect(end, &QToolButton::clicked, this, [this, compareWith] {
-    other_->setPath({});
-    compareWith({});
-  });
+  for (const auto signal : {&PathField::returnPressed, &PathField::chosen})
+    connect(other_, signal, this, [this] { compareWith(other_->path()); });
+  connect(end, &QToolButton::clicked, this, [this] { compareWith({}); });
   connect(verify_, &QToolButton::clicked, this, &CompareView::verify);
   connect(list_->header(), &QHeaderView::sortIndicatorChanged, this, &CompareView::sortRows);
   connect(list_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
@@ -99,8 +91,11 @@ void CompareView::setContext(const QString& folder, std::function<RunChoice()> r
 
 void CompareView::begin(const QString& suggestion) {
   other_->setFocus();
-  if (!compared_.isEmpty() || suggestion.isEmpty()) return;
-  other_->setPath(compared_ = suggestion);
+  if (compared_.isEmpty() && !suggestion.isEmpty()) compareWith(suggestion);
+}
+
+void CompareView::compareWith(const QString& file) {
+  other_->setPath(compared_ = file);
   rebuild();
 }
 

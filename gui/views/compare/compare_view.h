@@ -25,6 +25,8 @@ public:
   void setContext(const QString& folder, std::function<RunChoice()> runChoice);
   /// Asks for the other file. A suggestion is compared at once, unless there is a comparison.
   void begin(const QString& suggestion);
+  /// Empty ends the comparison.
+  void compareWith(const QString& file);
 
 Q_SIGNALS:
   /// Null once the comparison has ended.

@@ -27,7 +27,7 @@ CostView::CostView(Selection* selection, QWidget* parent)
       model_(new TableModel(CostForecast::columns(), this)),
       table_(tableOf(model_, tr("Costs"))) {
   makeBar();
-  setColumnWidths(table_, {26, 9, 9, 10, 8, 9, 9});
+  setColumnWidths(table_, {20, 9, 9, 10, 7, 8, 9});
   pages_->addWidget(treemap_);
   pages_->addWidget(table_);
   setContent(pages_);

@@ -3,8 +3,8 @@
 #include "engine/base/text.h"
 #include "engine/run/picture.h"
 #include "engine/run/run_model.h"
+#include "engine/views/blocks.h"
 #include "engine/views/in_training.h"
-#include "engine/views/names.h"
 #include "gui/core/text.h"
 #include "gui/views/common/descriptions.h"
 
@@ -13,19 +13,19 @@ namespace {
 
 enum Column : uint8_t { Module, Inference, Training, Parameters, Flops, Forward, Backward, Output };
 
+QString withShared(const QString& plain, const QString& shared) {
+  return plain == shared ? plain : QObject::tr("%1 (%2 with buffers shared)").arg(plain, shared);
+}
+
 QString describeBudget(const Inventory& inventory, const Cost& cost, const std::string& typed,
                        const Progress& progress) {
   try {
     const uint64_t budget = parseBytes(typed);
     const LargestBatches batches = findLargestBatches(inventory, cost, budget, progress);
-    return QObject::tr(
-               "In %1, the largest batch is %L2 for training (%L3 with buffers shared) and %L4 for "
-               "inference (%L5).")
-        .arg(bytesText(budget))
-        .arg(batches.training)
-        .arg(batches.sharedTraining)
-        .arg(batches.inference)
-        .arg(batches.sharedInference);
+    return QObject::tr("In %1, the largest batch is %2 for training and %3 for inference.")
+        .arg(bytesText(budget),
+             withShared(countText(batches.training), countText(batches.sharedTraining)),
+             withShared(countText(batches.inference), countText(batches.sharedInference)));
   } catch (const RequestError& error) {
     return sentence(error.what());
   }
@@ -84,7 +84,7 @@ TableModel::Cell CostForecast::cell(size_t row, int column) const {
     case Module: {
       const uint32_t top = inventory.modules()[cost.model].depth;
       const uint32_t depth = std::max(inventory.modules()[entry.module].depth, top) - top;
-      return {QString(qsizetype{2} * depth, ' ') + toQt(moduleLabel(inventory, entry.module)),
+      return {QString(qsizetype{2} * depth, ' ') + toQt(blockLabel(inventory, entry.module)),
               describeModule(inventory, entry.module)};
     }
     case Inference:
@@ -109,10 +109,11 @@ QString CostForecast::summary() const {
   QString shape = typeset(formatTypes(cost.input.types));
   if (shape.size() > longestShape) shape = shape.left(longestShape) + "…";
   QStringList parts{
-      QObject::tr("For %1, training takes %2 (%3 with buffers shared), and inference %4 (%5) and "
-                  "%6 FLOPs.")
-          .arg(shape, bytesText(cost.total.trainingBytes), bytesText(cost.sharedTrainingBytes),
-               bytesText(cost.total.inferenceBytes), bytesText(cost.sharedInferenceBytes),
+      QObject::tr("For %1, training takes %2, and inference %3 and %4 FLOPs.")
+          .arg(shape,
+               withShared(bytesText(cost.total.trainingBytes), bytesText(cost.sharedTrainingBytes)),
+               withShared(bytesText(cost.total.inferenceBytes),
+                          bytesText(cost.sharedInferenceBytes)),
                toQt(formatQuantity(cost.total.flops))),
       budgetText};
   if (cost.isEstimate) parts << QObject::tr("On a GPU the memory is an estimate.");

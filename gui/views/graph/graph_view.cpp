@@ -4,14 +4,17 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPainter>
+#include <QTimer>
 #include <QToolButton>
 
+#include "engine/views/blocks.h"
 #include "engine/views/names.h"
 #include "engine/views/shapes.h"
 #include "gui/core/text.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/common/descriptions.h"
 #include "gui/views/graph/graph_painter.h"
+#include "gui/views/graph/minimap.h"
 
 namespace wick::gui {
 namespace {
@@ -87,12 +90,14 @@ GraphView::GraphView(Selection* selection, QWidget* parent)
     : DetailView(selection, parent), models_(new QComboBox), input_(new QLineEdit) {
   const auto paint = [this](QPainter& painter, const QRectF& exposed) {
     paintGraph(painter, *scene_, exposed, Ink(*this), current_);
+    QTimer::singleShot(0, minimap_, &Minimap::followCanvas);
   };
   canvas_ = new Canvas(tr("Data diagram"),
                        {.paint = paint,
                         .tip = [this](QPointF at) { return scene_->describe(scene_->boxAt(at)); },
                         .key = [this](int key) { return handleKey(key); }});
   canvas_->setZoomable(true);
+  minimap_ = new Minimap(canvas_);
   makeControls();
   setContent(canvas_);
 
@@ -121,6 +126,14 @@ void GraphView::makeControls() {
   input_->setMaximumWidth(140);
   bar().addWidget(models_, 6);
   bar().addWidget(input_, 4);
+  auto* search = new QLineEdit;
+  search->setAccessibleName(tr("Find in the graph"));
+  search->setPlaceholderText(tr("Find"));
+  search->setToolTip(tr("A class or a setting, such as dropout or 3x3. Enter goes to the next."));
+  search->setMaximumWidth(180);
+  connect(search, &QLineEdit::returnPressed, this,
+          [this, search] { findNext(search->text().trimmed()); });
+  bar().addWidget(search, 4);
   bar().addStretch(1);
   connect(models_, &QComboBox::activated, this, [this] {
     setModel(models_->currentData().toUInt());
@@ -238,6 +251,7 @@ void GraphView::layOut() {
 void GraphView::present(Result result) {
   const auto previous =
       std::exchange(scene_, std::make_shared<const GraphScene>(std::move(result.scene)));
+  minimap_->setScene(scene_);
   shapes_ = std::move(result.shapes);
   note_ = result.note;
   current_ = noBox;
@@ -246,6 +260,8 @@ void GraphView::present(Result result) {
   const bool isSameModel =
       previous && previous->snapshot->inventory.modules()[previous->model].node == model_;
   place(!std::exchange(startsAfresh_, false) && isSameModel ? previous.get() : nullptr);
+  if (std::exchange(revealsCurrent_, false) && current_ != noBox)
+    canvas_->reveal(scene_->titleRect(current_));
 }
 
 void GraphView::place(const GraphScene* previous) {
@@ -311,6 +327,31 @@ void GraphView::toggle(BoxIndex box) {
   anchor_ = scene_->snapshot->inventory.modules()[chosen.module].node;
   folding_.open[anchor_] = chosen.kind == DiagramBox::Kind::Folded;
   layOut();
+}
+
+void GraphView::findNext(const QString& text) {
+  if (!scene_ || scene_->snapshot != snapshot() || text.isEmpty()) return;
+  const Inventory& inventory = snapshot()->inventory;
+  const std::vector<Module>& modules = inventory.modules();
+  const ModuleIndex model = scene_->model;
+  const ModuleIndex count = modules[model].end - model;
+  const ModuleIndex selected = moduleOf(inventory, selection().current());
+  const ModuleIndex from = selected - model < count ? selected - model : 0;
+  for (ModuleIndex step = 1; step <= count; ++step) {
+    const ModuleIndex module = model + (from + step) % count;
+    if (modules[module].inClone) continue;
+    const std::string words = blockLabel(inventory, module) + ' ' +
+                              describeSettings(inventory.graph(), modules[module].node);
+    if (!toQt(words).contains(text, Qt::CaseInsensitive)) continue;
+    for (ModuleIndex outer = module; outer != model;) {
+      outer = modules[outer].parent;
+      folding_.open[modules[outer].node] = true;
+    }
+    selection().select(Item::ofModule(inventory, module));
+    revealsCurrent_ = true;
+    return layOut();
+  }
+  setCaption(tr("No module matches “%1”.").arg(text));
 }
 
 void GraphView::foldTo(int levels) {

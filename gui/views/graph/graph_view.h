@@ -13,6 +13,7 @@ struct ModelShapes;
 namespace wick::gui {
 
 class Canvas;
+class Minimap;
 struct GraphScene;
 
 /// The data flow of one model, in layers.
@@ -49,12 +50,15 @@ private:
   void toggle(BoxIndex box);
   void foldTo(int levels);
   void layOutAfresh();
+  /// Selects the next module whose name or settings hold the text, and unfolds the way to it.
+  void findNext(const QString& text);
   bool handleKey(int key);
 
   QComboBox* models_;
   QLineEdit* input_;
   QToolButton* plan_ = nullptr;
   Canvas* canvas_;
+  Minimap* minimap_ = nullptr;
 
   NodeId model_ = noNode;
   DiagramOptions folding_;
@@ -68,6 +72,7 @@ private:
   NodeId anchor_ = noNode;
   /// The next layout is so unlike the last that it is shown afresh.
   bool startsAfresh_ = false;
+  bool revealsCurrent_ = false;
 };
 
 }  // namespace wick::gui

@@ -97,7 +97,7 @@ std::vector<QRectF> layOutPanels(const std::vector<RunPanel>& panels, QSizeF siz
     return std::min(room.width() / picture.width(), room.height() / picture.height());
   };
   int best = 1;
-  for (int columns = 2; columns <= std::min(count, 3); ++columns) {
+  for (int columns = 2; columns <= (count == 4 ? 2 : std::min(count, 3)); ++columns) {
     if (scaleIn(columns) >= scaleIn(best)) best = columns;
   }
   const QSizeF cell = cellIn(best);

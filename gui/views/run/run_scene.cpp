@@ -1,7 +1,7 @@
 #include "gui/views/run/run_scene.h"
 
 #include "engine/run/picture.h"
-#include "engine/views/names.h"
+#include "engine/views/blocks.h"
 #include "gui/core/selection.h"
 #include "gui/core/text.h"
 #include "gui/views/common/descriptions.h"
@@ -118,7 +118,7 @@ RunScene::RunScene(SnapshotPtr file, const SnapshotPtr& original, const RunQuery
       panelOf(original == this->file ? QObject::tr("Output") : QObject::tr("Output after edits"),
               inventory, run, run.modelOutput, progress));
   if (!run.layerOutput.isNil()) {
-    panels.push_back(panelOf(toQt(moduleLabel(inventory, inventory.moduleAt(query.layer))),
+    panels.push_back(panelOf(toQt(blockLabel(inventory, inventory.moduleAt(query.layer))),
                              inventory, run, run.layerOutput, progress, Role::Buffer));
   }
   if (!run.layerGradient.isNil()) {

@@ -19,10 +19,6 @@ struct Tag {
   Tone tone;
 };
 
-QString shortPathOf(const Inventory& inventory, ViewIndex view) {
-  return toQt(shortPath(inventory.pathOf(inventory.views()[view].slot)));
-}
-
 std::vector<Tag> tagsOf(const Lane& lane) {
   std::vector<Tag> tags;
   if (lane.tied) tags.push_back({QObject::tr("tied"), Tone::Accent});
@@ -47,7 +43,7 @@ void paintTitle(QPainter& painter, const LaneLayout& layout, size_t index, QRect
   QRectF name = rect;
   name.setWidth(std::max(rect.width() - tagsWidth - 1, rect.width() * 0.4));
   rect.setLeft(rect.left() + 8 +
-               paintText(painter, name, shortPathOf(layout.snapshot->inventory, lane.first),
+               paintText(painter, name, pathText(layout.snapshot->inventory, lane.first),
                          {ink.font, ink.text, Qt::AlignLeft, Qt::ElideLeft}));
   for (const Tag& tag : tags) {
     rect.setLeft(rect.left() + paintTag(painter, rect, tag.text, toneColor(tag.tone), ink) + 4);
@@ -65,7 +61,7 @@ void paintBarLabel(QPainter& painter, const Inventory& inventory, const LaneBar&
   }
   // The longest name that fits.
   QString label = toQt(viewLabel(inventory, view));
-  const QString path = shortPathOf(inventory, bar.view);
+  const QString path = pathText(inventory, bar.view);
   QString about = typeset(describeShape(wick::viewOf(inventory.graph(), view.node)));
   if (view.module != noModule && !inventory.classNameOf(view.module).empty())
     about += QObject::tr(" in %1").arg(toQt(shortClassName(inventory, view.module)));

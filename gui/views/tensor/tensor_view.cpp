@@ -173,7 +173,7 @@ void TensorView::offer(ModuleIndex module, std::optional<ViewIndex> chosen) {
   }
   tensors_->clear();
   for (const ViewIndex view : views) {
-    tensors_->addItem(toQt(shortPath(inventory.pathWithin(module, inventory.views()[view].slot))),
+    tensors_->addItem(toQt(displayPath(inventory.pathWithin(module, inventory.views()[view].slot))),
                       view);
   }
   if (chosen) tensors_->setCurrentIndex(tensors_->findData(*chosen));

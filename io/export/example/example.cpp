@@ -7,7 +7,8 @@ namespace wick {
 
 Example exampleOf(const Inventory& inventory, ModuleIndex module, const ExportRequest& request,
                   InputSize size, const Progress& progress) {
-  if (request.shape) return {{parseTypes(*request.shape)}};
+  if (request.shape)
+    return {chooseInput(inventory, module, {.shape = parseTypes(*request.shape)}, size, progress)};
   if (!request.input) return {inferInput(inventory, module, size, progress, request.original)};
   RunSettings settings{.module = inventory.pathOf(inventory.modules()[module].node)};
   readInputInto(settings, *request.input, progress);

@@ -40,7 +40,7 @@ private:
     rest_ = function_.argument("*inputs", "Tensor");
     done_ += table.flatten().size();
     const size_t after = count_ - done_;
-    const Symbol steps =
+    Symbol steps =
         function_.let(after == 0 ? *rest_ : fmt::format("{}[:-{}]", *rest_, after), "steps");
     const Types& step = table.items().front();
     if (!step.isTable()) return steps;

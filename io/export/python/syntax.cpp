@@ -206,7 +206,7 @@ Grip gripOf(std::string_view expression) {
 }
 
 std::string layOut(size_t indent, std::string_view statement) {
-  const std::string whole = fmt::format("{:{}}{}\n", "", indent, statement);
+  std::string whole = fmt::format("{:{}}{}\n", "", indent, statement);
   if (whole.size() <= lineWidth + 1 || indent > lineWidth) return whole;
   std::string outline = outlineOf(statement);
 

@@ -335,9 +335,9 @@ Symbol Translator::runInline(Function& function, NodeId module, const Symbol& in
     } else if (emitter.formula) {
       output = function.let(emitter.formula(site, seen), variableFor(site.info()));
     } else {
-      std::optional<Part> layer = emitter.layer ? emitter.layer(site) : std::nullopt;
+      const std::optional<Part> layer = emitter.layer ? emitter.layer(site) : std::nullopt;
       if (!layer) invalid("it holds no module");
-      output = isIdentity(*layer) ? seen : site.call(std::move(*layer), {seen});
+      output = isIdentity(*layer) ? seen : site.call(*layer, {seen});
     }
     if (observations_.writers().contains(module))
       function.overwrite(seen.isTable() ? function.item(seen, 0) : seen, output, module);

@@ -1,11 +1,15 @@
 #include "io/hdf5/file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <optional>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "io/file/library_error.h"
 #include "io/hdf5/plugin/handle.h"
 
 namespace wick::hdf5 {
@@ -120,6 +124,21 @@ Shape shapeOf(const Handle& data, const std::string& path) {
   return Shape(sizes.begin(), sizes.end());
 }
 
+/// Otherwise the library would report the folder in which it looked for a plugin.
+void checkFilters(const Handle& data, const std::string& path) {
+  const Handle creation(H5Dget_create_plist(*data));
+  for (int i = 0, count = checked(H5Pget_nfilters(*creation)); i < count; ++i) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter = checked(
+        H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr));
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw LibraryError(fmt::format(
+        "{} is compressed with the filter {} {}, which this HDF5 lacks. Save it with gzip, or as "
+        ".npy",
+        printable(path), filter, printable(name.data())));
+  }
+}
+
 class LibraryFile : public File {
 public:
   LibraryFile(const std::filesystem::path& path, Access access)
@@ -195,8 +214,16 @@ public:
   }
 
   bool hasDataset(const std::string& path) override {
+    if (H5Lexists(*file_, path.c_str(), H5P_DEFAULT) <= 0) return false;
     const hid_t object = H5Oopen(*file_, path.c_str(), H5P_DEFAULT);
-    return object >= 0 && H5Iget_type(*Handle(object)) == H5I_DATASET;
+    if (object >= 0) return H5Iget_type(*Handle(object)) == H5I_DATASET;
+    try {
+      throwLibraryError();
+    } catch (const LibraryError& error) {
+      throw LibraryError(fmt::format(
+          "{} is damaged, or needs a newer HDF5 than {}.{} ({}). Save it as .npy instead",
+          printable(path), H5_VERS_MAJOR, H5_VERS_MINOR, error.what()));
+    }
   }
 
   Dataset describe(const std::string& path) override {
@@ -214,6 +241,7 @@ public:
 
   void read(const std::string& path, const Dataset& dataset, const BlockHandler& take) override {
     const Handle data(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
+    checkFilters(data, path);
     const Handle type = typeOf(dataset.scalar);
     forEachBlock(dataset.shape, H5Tget_size(*type),
                  [&](int64_t first, std::span<std::byte> block, hid_t memory, hid_t stored) {

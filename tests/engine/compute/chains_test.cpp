@@ -142,6 +142,14 @@ private slots:
     for (int64_t i = 0; i < 9; ++i) QCOMPARE(found[0].view().at(i), found[1].view().at(i));
   }
 
+  void subnormalsOutliveAConvolution() {
+    Program program(Element::Float);
+    const Var ones = convolution(full(program, {4, 16, 128, 128}, 0.25),
+                                 full(program, {16, 16, 1, 1}, 0.25), {}, {Window(2)});
+    const std::vector<double> tiny = evaluate(*cpu_, {ones * 0x1p-140})[0].toDoubles();
+    QCOMPARE(std::ranges::count(tiny, 0x1p-140), std::ssize(tiny));
+  }
+
   void aConvolutionToFewPlanesGoesByColumns() {
     for (const WindowAxis across : {WindowAxis{5, 1, 2, 2}, {3, 1, 0, 4, 2}, {4, 1, 6, 0}}) {
       expectNear(

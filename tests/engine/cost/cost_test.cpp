@@ -50,7 +50,8 @@ std::vector<layers::Types> inputsFor(const std::string& name, const Inventory& m
 std::vector<std::string> allModels() {
   std::vector<std::string> names{"ResNet-50", "ENet"};
   for (const std::string folder : {"layers", "checkpoints"}) {
-    for (const std::string& name : modelNames(folder)) names.push_back(folder + '/' + name);
+    for (const std::string& name : modelNames(folder))
+      names.push_back(fmt::format("{}/{}", folder, name));
   }
   // The first holds no model. The forward pass of the others takes an object of OpenNMT's.
   for (const char* name : {"tensors-only", "opennmt-preallocated-clones", "opennmt-unsafe-sharing"})
@@ -114,7 +115,7 @@ private slots:
         if (status == "skip") QSKIP(qPrintable(message));
         QVERIFY2(status == "ok", qPrintable(name + ": " + message));
       }
-      for (QString line : run.out.split('\n').filter(QRegularExpression("^bytes\t")))
+      for (const QString& line : run.out.split('\n').filter(QRegularExpression("^bytes\t")))
         rows << line.mid(6).replace('|', '\t');
     }
     rows.sort();

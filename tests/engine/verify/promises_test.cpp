@@ -72,16 +72,17 @@ struct Trial {
   const char* message;
 };
 
+const char* const convnet = "checkpoints/convnet";
+const char* const charRnn = "checkpoints/char-rnn";
+const char* const others = "which the edit was not to do";
+const char* const misses = "does not run the modules that it should";
+const char* const apart = "differs from what was promised";
+
 const std::vector<Trial>& trials() {
   const Edit cut{CutAfter, "modules[6]"};
   const Edit cutGraph{CutAfter, "protos.rnn.modules[18]"};
   const Edit removeFromGraph{Remove, "protos.rnn.modules[17]"};
   const Edit setRate{.kind = Set, .path = "modules[10].p", .value = "0.1"};
-  const char* const convnet = "checkpoints/convnet";
-  const char* const charRnn = "checkpoints/char-rnn";
-  const char* const others = "which the edit was not to do";
-  const char* const misses = "does not run the modules that it should";
-  const char* const apart = "differs from what was promised";
   static const std::vector<Trial> all{
       {"training misses a module",
        convnet,

@@ -116,12 +116,6 @@ private Q_SLOTS:
     QCOMPARE(fieldUse(inventory, bias), "gradient");
     QCOMPARE(ownerOf(inventory, bias), make.get(root, "layer").id());
   }
-
-  void shortensPaths() {
-    QCOMPARE(shortPath("model.modules[12].modules[1].weight"), "model.12.1.weight");
-    QCOMPARE(shortPath("submodules[1].modules[#2]"), "submodules[1].modules[#2]");
-    QCOMPARE(shortPath(""), "(root)");
-  }
 };
 
 QTEST_APPLESS_MAIN(FileInspectionTest)

@@ -67,7 +67,7 @@ private Q_SLOTS:
     QCOMPARE(rig.applied.join(", "), "Clear state, Strip gradients");
     QCOMPARE(rig.figures(), promised + ", was 27.2 KB");
     QVERIFY(!rig.step("Cleared").isEnabled());
-    QCOMPARE(rig.step("Without gradients").accessibleDescription(), "nothing to save");
+    QCOMPARE(rig.step("Without gradients").accessibleDescription(), "no smaller");
 
     rig.applied.clear();
     pressIn(rig.step("In half precision"), Qt::Key_Space);

@@ -176,10 +176,10 @@ private Q_SLOTS:
              "\n"
              "Sequential | tied\n"
              "  1 ParallelTable | tied\n"
-             "    1 Sequential | tied\n"
+             "    1 Sequential Block 20 > 8 | tied\n"
              "      3 Linear (20 -> 8) | tied\n"
              "        weight 8x20 float | tied\n"
-             "    2 Sequential | tied\n"
+             "    2 Sequential Block 20 > 8 | tied\n"
              "      3 Linear (20 -> 8) | tied\n"
              "        weight 8x20 float | tied\n");
     QCOMPARE(rig.label("Totals"), "2 matches: 640 B (parameters)");
