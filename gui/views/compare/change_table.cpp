@@ -19,7 +19,15 @@ TableModel::Cell differenceCell(const Difference& difference) {
     return {QObject::tr("Removed: %1").arg(toQt(difference.was)), message, Tone::Bad};
   if (difference.was.empty())
     return {QObject::tr("Added: %1").arg(toQt(difference.is)), message, Tone::Good};
-  return {toQt(difference.was) + " → " + toQt(difference.is), message};
+  // Six digits of a loss, where those show the change.
+  const auto brief = [](const QString& text) {
+    bool isNumber = false;
+    const double number = text.toDouble(&isNumber);
+    return isNumber && text.contains('.') ? QString::number(number) : text;
+  };
+  const QString was = toQt(difference.was);
+  const QString is = toQt(difference.is);
+  return {brief(was) == brief(is) ? was + " → " + is : brief(was) + " → " + brief(is), message};
 }
 
 TableModel::Cell tensorCell(const Magnitude& magnitude, int column) {

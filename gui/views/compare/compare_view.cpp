@@ -95,7 +95,8 @@ void CompareView::begin(const QString& suggestion) {
 }
 
 void CompareView::compareWith(const QString& file) {
-  other_->setPath(compared_ = file);
+  compared_ = file;
+  if (other_->path() != file) other_->setPath(file);
   rebuild();
 }
 

@@ -23,9 +23,9 @@ class WindowFoldersTest : public QObject {
 
   static void openFolder(Driver& user) {
     fs::create_directories(user.file("runs/old"));
-    fs::copy(checkpointFile("siamese"), user.file("runs/e10.t7"));
-    fs::copy(checkpointFile("convnet"), user.file("runs/e2.t7"));
-    fs::copy(checkpointFile("convnet"), user.file("runs/old/e2.t7"));
+    fs::copy(checkpointFile("convnet"), user.file("runs/e10.t7"));
+    fs::copy(checkpointFile("siamese"), user.file("runs/e2.t7"));
+    fs::copy(checkpointFile("siamese"), user.file("runs/old/e2.t7"));
     writeBytes(user.file("runs/x.t7"), "");
     user.window().open(fromPath(user.file("runs")));
     user.settle();
