@@ -40,18 +40,25 @@ bool isTimeFirst(const Inventory& inventory, ModuleIndex model, const layers::Ty
 std::optional<Batching> Batching::find(const Inventory& inventory, ModuleIndex model,
                                        const layers::Types& input) {
   const std::vector<compute::ValueType> tensors = input.flatten();
+  if (tensors.empty()) return std::nullopt;
+  std::vector<Batching> candidates;
   for (size_t axis = isTimeFirst(inventory, model, input) ? 2 : 1; axis-- > 0;) {
-    if (tensors.empty() ||
-        std::ranges::any_of(tensors, [&](const auto& type) { return type.shape.size() <= axis; }))
-      continue;
-    Batching batching(input, axis);
-    if (!layers::tryTrace(inventory.graph(), inventory.modules()[model].node,
-                          batching.withBatch(batching.batch() + 1),
-                          {.mode = layers::Mode::Training})
-             .error)
-      return batching;
+    if (std::ranges::all_of(tensors, [&](const auto& type) { return axis < type.shape.size(); }))
+      candidates.push_back({input, axis});
   }
-  return std::nullopt;
+  // The input may be one sample, as older models were run.
+  candidates.push_back({input.map([](compute::ValueType type) {
+                          type.shape.insert(type.shape.begin(), 1);
+                          return type;
+                        }),
+                        0});
+  const auto found = std::ranges::find_if(candidates, [&](const Batching& batching) {
+    return !layers::tryTrace(inventory.graph(), inventory.modules()[model].node,
+                             batching.withBatch(batching.batch() + 1),
+                             {.mode = layers::Mode::Training})
+                .error;
+  });
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 
 int64_t Batching::batch() const {

@@ -45,8 +45,10 @@ CostForecast::CostForecast(SnapshotPtr snapshot, const CostQuery& query, const P
                                    &file->checkpoint.original());
     if (const std::optional<Batching> batching = Batching::find(inventory, model, input.types)) {
       batch = query.batch.value_or(batching->batch());
-      if (batch != batching->batch()) settings.input.reset();
-      input.types = batching->withBatch(*batch);
+      if (batch != batching->batch()) {
+        settings.input.reset();
+        input.types = batching->withBatch(*batch);
+      }
     }
     cost = forecastCost(inventory, model, input, progress);
     if (query.isTimed) device = measureTimes(inventory, cost, settings, progress);

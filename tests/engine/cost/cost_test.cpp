@@ -209,6 +209,12 @@ private slots:
              "4x9x5");
   }
 
+  void givesASingleSampleABatch() {
+    NetBuilder net;
+    const Inventory inventory(net.file(net.linear(3, 2)));
+    QCOMPARE(formatTypes(Batching::find(inventory, 0, parseTypes("3"))->withBatch(9)), "9x3");
+  }
+
   void readsAmountsOfMemory() {
     QCOMPARE(parseBytes("1.5 GiB"), 3U << 29U);
     QCOMPARE(parseBytes("500m"), 500'000'000U);
