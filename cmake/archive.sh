@@ -60,7 +60,8 @@ cp -rL /usr/share/common-licenses "$top/licences"
   dpkg-query --show -f '${Package}\t${source:Package}=${source:Version}\n' "${packages[@]}" | sort -u
 } >"$top/licences/README"
 
-XZ_OPT=${XZ_OPT:--9} tar --create --xz --sort=name --owner=0 --group=0 -C "$work" -f "$work/out" "$name"
+XZ_OPT="--x86 --lzma2=preset=4,dict=32MiB -T0" \
+  tar --create --xz --sort=name --owner=0 --group=0 -C "$work" -f "$work/out" "$name"
 bytes=$(stat -c %s "$work/out")
 if ((bytes > most_bytes)); then
   echo "$name.tar.xz would have $bytes bytes, and may have $most_bytes" >&2

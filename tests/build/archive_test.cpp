@@ -33,9 +33,8 @@ class ArchiveTest : public QObject {
 private slots:
   void initTestCase() {
     create_directories(top_.parent_path());
-    // The script fails if the archive is too large, and does so sooner with this quick setting.
-    const WickResult made =
-        runProgram(source_ / "cmake/archive.sh", {build_, "wick", root_}, {"XZ_OPT=-3 -T0"});
+    // The script fails if the archive is too large.
+    const WickResult made = runProgram(source_ / "cmake/archive.sh", {build_, "wick", root_});
     QVERIFY2(made.status == 0, qPrintable(made.err));
     QCOMPARE(runProgram("tar", {"-xf", archive_, "-C", top_.parent_path()}).status, 0);
   }
