@@ -43,10 +43,11 @@ ModuleIndex principalModel(const Inventory& inventory) {
 ModelShapes findShapes(const Inventory& inventory, ModuleIndex model, std::string_view input,
                        const Progress& progress, const Inventory* original) {
   try {
+    RunSettings settings;
+    if (!input.empty()) settings.shape = parseTypes(input);
     const layers::Types types =
-        input.empty()
-            ? inferInput(inventory, model, sizeToInfer(inventory, model), progress, original).types
-            : chooseInput(inventory, model, {.shape = parseTypes(input)}).types;
+        chooseInput(inventory, model, settings, sizeToInfer(inventory, model), progress, original)
+            .types;
     TracedShapes traced = traceShapes(inventory, model, types, progress);
     const std::string given = "an input of " + describeInput(types);
     return {std::move(traced.calls), traced.error.empty()

@@ -7,10 +7,10 @@ namespace wick {
 
 Example exampleOf(const Inventory& inventory, ModuleIndex module, const ExportRequest& request,
                   InputSize size, const Progress& progress) {
-  if (request.shape)
-    return {chooseInput(inventory, module, {.shape = parseTypes(*request.shape)}, size, progress)};
-  if (!request.input) return {inferInput(inventory, module, size, progress, request.original)};
   RunSettings settings{.module = inventory.pathOf(inventory.modules()[module].node)};
+  if (request.shape) settings.shape = parseTypes(*request.shape);
+  if (request.shape || !request.input)
+    return {chooseInput(inventory, module, settings, size, progress, request.original)};
   readInputInto(settings, *request.input, progress);
   fitPicture(inventory, settings);
   return {{layers::typesOf(*settings.input)}, settings.input};
