@@ -38,6 +38,8 @@ Var l1PenaltyLayer(Call& call, Var x) {
 Var totalVariationLayer(Call& call, Var x) {
   const double strength = call.number("strength");
   expectRank(x, 4);
+  // Its backward pass is written for three planes.
+  expectSize(x, 1, 3);
   if (x.size(2) < 2 || x.size(3) < 2) badInput("the image is too small");
   return sameTensor(call, x, [=](Var gradient) {
     const auto window = [&](int64_t top, int64_t left) {
