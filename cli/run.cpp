@@ -20,7 +20,7 @@ namespace {
 /// A run, and what there is to say of its values.
 struct Report {
   ModelRun run;
-  /// Of the first tensor of the output, and of the layer's gradient.
+  /// Of the shown tensor of the output, and of the layer's gradient.
   std::vector<std::pair<std::string_view, Statistics>> statistics;
   /// Only of the model's own output, and only for a picture or with no file to write.
   std::optional<Rendering> rendering;
@@ -130,7 +130,7 @@ Status run(const Arguments& arguments) {
     focus.layer = inventory.modules()[layer].node;
     focus.wantsLayerGradient = format == ResultFormat::Torch;
     if (!settings.module)
-      settings.module = inventory.pathOf(inventory.modules()[modelAround(inventory, layer)].node);
+      settings.module = inventory.pathOf(inventory.modules()[inventory.modelAround(layer)].node);
   }
 
   Report report{runModel(inventory, std::move(settings), progress, focus)};
@@ -141,7 +141,7 @@ Status run(const Arguments& arguments) {
     const Value output = focus.layer == noNode ? result.modelOutput : result.layerOutput;
     for (const auto& [name, value] :
          {std::pair("output", output), {"gradient", result.layerGradient}}) {
-      if (const Tensor* tensor = firstTensorIn(result.results, value))
+      if (const Tensor* tensor = shownTensorIn(inventory, result, value))
         report.statistics.emplace_back(name, computeStatistics(result.results, *tensor, progress));
     }
     if (focus.layer == noNode && !report.statistics.empty())

@@ -39,7 +39,7 @@ Json storageJson(const Inventory& inventory, const ViewPaths& paths, size_t posi
                        {"role", nameOf(view.role)},
                        {"offset", tensor.offset},
                        {"size", tensor.shape()},
-                       {"stride", tensor.marks.isScalar ? Shape() : tensor.stride}});
+                       {"stride", tensor.marks.isScalar ? Shape() : tensor.stride.get()}});
     }
   }
   const Storage& storage = *inventory.graph().storage(id);

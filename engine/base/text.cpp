@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace wick {
@@ -58,6 +59,17 @@ std::string plural(uint64_t count, std::string_view one, std::string_view many) 
   if (count == 1) return fmt::format("1 {}", one);
   if (many.empty()) return fmt::format("{} {}s", formatCount(count), one);
   return fmt::format("{} {}", formatCount(count), many);
+}
+
+std::string lowerCase(std::string text) {
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return text;
+}
+
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
 }
 
 size_t validUtf8Length(std::string_view bytes) {

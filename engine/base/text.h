@@ -15,6 +15,11 @@ std::string formatCount(uint64_t count);
 /// "1 tie", "2 ties". `many` is the plural where adding an s is wrong.
 std::string plural(uint64_t count, std::string_view one, std::string_view many = {});
 
+/// With the letters of ASCII in lower case.
+std::string lowerCase(std::string text);
+
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names);
+
 /// How many of the first bytes are valid UTF-8.
 size_t validUtf8Length(std::string_view bytes);
 

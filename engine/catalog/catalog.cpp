@@ -236,6 +236,12 @@ const ClassInfo* classOf(const Graph& graph, NodeId id) {
   return isCriterion ? &catalog().unknownCriterion : &catalog().unknownModule;
 }
 
+bool namesOneClass(std::string_view className) {
+  const auto found = catalog().byName.find(className);
+  return found != catalog().byName.end() && found->second.size() == 1 &&
+         found->second[0].markers.empty();
+}
+
 Value recurrentStepOf(const Graph& graph, NodeId module) {
   const Value named = graph.field(module, "recurrentModule");
   const ClassInfo* info = classOf(graph, module);

@@ -99,6 +99,8 @@ const ClassInfo* findClass(std::string_view id);
 /// class that looks like a module gets only the fields of nn.Module, unless it has those of
 /// cudnn.RNN. Null for every other node.
 const ClassInfo* classOf(const Graph& graph, NodeId id);
+/// Whether classOf gives one entry for every object of this class, whatever its fields.
+bool namesOneClass(std::string_view className);
 
 /// The module that computes one time step of one of rnn's recurrent modules, or what an unknown
 /// class holds as `recurrentModule`. Nil for other nodes.

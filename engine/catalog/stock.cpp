@@ -1,13 +1,10 @@
 #include "engine/catalog/stock.h"
 
 #include <algorithm>
+#include "engine/base/text.h"
 
 namespace wick {
 namespace {
-
-bool isAmong(std::string_view field, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, field) != names.end();
-}
 
 /// Whether a template of describeSettings shows the field.
 bool shows(std::string_view settings, std::string_view field) {
@@ -63,7 +60,7 @@ NodeId Stock::addSequential(const std::vector<NodeId>& modules) {
 
 void Stock::become(std::string_view className) {
   const ClassInfo& info = *classOf(graph_, like_);
-  std::erase_if(graph_.edit<Table>(graph_.fieldsOf(like_)).entries, [&](const Entry& entry) {
+  graph_.edit<Table>(graph_.fieldsOf(like_)).entries.eraseIf([&](const Entry& entry) {
     return entry.key.text() != "train" && isOwnField(info, entry.key.text());
   });
   graph_.setClassName(like_, className);

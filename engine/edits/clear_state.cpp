@@ -39,9 +39,9 @@ size_t dropClones(Editor& editor, const Module& module, std::string_view field) 
 
 size_t dropClones(Editor& editor) {
   size_t count = 0;
-  for (const Module& module : editor.modules()) {
+  for (const Module& module : editor.inventory().modules()) {
     for (const auto& [field, kind] : module.info->fields) {
-      if (kind != FieldKind::Clones) continue;
+      if (kind != FieldKind::Clones || !editor.scope().holds(module.node)) continue;
       count += dropClones(editor, module, field);
       for (const std::string_view counter : {"nSharedClone", "step"}) {
         if (editor.before().field(module.node, counter).isNumber()) {

@@ -44,7 +44,9 @@ void dropFunctions(Editor& editor, const Edit&) {
         names.insert(joinPath("", stepFor(entry.key)));
       }
     }
-    count += std::erase_if(editor.change().edit<Table>(id).entries, hasFunction);
+    auto& kept = editor.change().edit<Table>(id).entries;
+    count += std::ranges::count_if(kept, hasFunction);
+    kept.eraseIf(hasFunction);
   }
 
   if (count > 0) editor.note(fmt::format("Dropped {}.", plural(count, "saved function")));

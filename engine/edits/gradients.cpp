@@ -104,11 +104,17 @@ std::vector<NodeId> flatGradientsOf(const Inventory& inventory, const Storage& p
 }  // namespace
 
 std::vector<ParameterUse> parameterUses(const Inventory& inventory) {
+  return parameterUses(inventory, std::vector<bool>(inventory.modules().size(), true));
+}
+
+std::vector<ParameterUse> parameterUses(const Inventory& inventory,
+                                        const std::vector<bool>& isWanted) {
   const Graph& graph = inventory.graph();
   const std::vector<ModuleIndex> modelOf = modelOfEach(inventory);
   std::vector<bool> hasGradients(modelOf.size());
   std::vector<ParameterUse> uses;
   for (ModuleIndex index = 0; index < modelOf.size(); ++index) {
+    if (!isWanted[index] && hasGradients[modelOf[index]]) continue;
     const Module& module = inventory.modules()[index];
     for (const ParameterFields& fields : module.info->parameters) {
       if (module.info->kindOf(fields.gradient) != FieldKind::Gradient) continue;
@@ -122,7 +128,8 @@ std::vector<ParameterUse> parameterUses(const Inventory& inventory) {
       const State state = !tensor             ? State::Frozen
                           : tensor->isEmpty() ? State::Missing
                                               : State::Present;
-      uses.push_back({index, parameter, fields.gradient, gradient.id(), state});
+      if (isWanted[index])
+        uses.push_back({index, parameter, fields.gradient, gradient.id(), state});
     }
   }
   for (ParameterUse& use : uses) {

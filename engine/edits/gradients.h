@@ -28,6 +28,9 @@ struct ParameterUse {
 
 /// In the order of the tree, clones included.
 std::vector<ParameterUse> parameterUses(const Inventory& inventory);
+/// Those of the modules that are marked, by their index.
+std::vector<ParameterUse> parameterUses(const Inventory& inventory,
+                                        const std::vector<bool>& isWanted);
 
 /// The uses, outside clones, of every tie whose gradients are not tied in the same way.
 std::vector<ParameterUse> usesWithUntiedGradients(const Inventory& inventory,

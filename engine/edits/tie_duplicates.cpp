@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/edits/gradients.h"
 #include "engine/edits/steps.h"
+#include "engine/graph/elements.h"
 #include "engine/model/duplicates.h"
 #include "engine/model/ties.h"
 

@@ -12,12 +12,6 @@ Checkup::Checkup(const Inventory& checked, const Progress& reporter)
       cloneSets(graph.isPython() ? std::vector<CloneSet>() : findCloneSets(checked)),
       inClone_(markClones(checked, cloneSets)) {}
 
-ModuleIndex Checkup::modelOf(ModuleIndex module) const {
-  while (inventory.modules()[module].parent != noModule)
-    module = inventory.modules()[module].parent;
-  return module;
-}
-
 std::vector<ViewIndex> Checkup::viewsOf(NodeId storage, Role role) const {
   std::vector<ViewIndex> views;
   for (const ViewIndex index : inventory.viewsOf(storage)) {

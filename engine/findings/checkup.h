@@ -26,9 +26,6 @@ public:
   bool inClone(const View& view) const { return view.module != noModule && inClone_[view.module]; }
   bool inClone(ModuleIndex module) const { return inClone_[module]; }
 
-  /// The top-level module that holds a module.
-  ModuleIndex modelOf(ModuleIndex module) const;
-
   /// The views of one role among those of a storage.
   std::vector<ViewIndex> viewsOf(NodeId storage, Role role) const;
 

@@ -30,7 +30,7 @@ void checkDuplicates(Checkup& checkup) {
     finding.message = fmt::format(
         "{} and {} hold the same values{} in separate storages. {} Tying them saves {}.",
         checkup.pathOf(first), checkup.pathOf(second), copy->transposed ? ", transposed," : "",
-        checkup.modelOf(first.module) == checkup.modelOf(second.module)
+        checkup.inventory.modelAround(first.module) == checkup.inventory.modelAround(second.module)
             ? "That is probably a tie that a cast or a copy has lost: training will pull them "
               "apart."
             : "Unless one model is meant to be a copy of the other, a tie between them has been "

@@ -94,13 +94,8 @@ private:
 void gather(const Storage& storage, const Tensor& view, int64_t first, int64_t count,
             std::byte* target) {
   // Without dimensions of size 1, a file's rank cannot deepen the recursion.
-  Tensor squeezed{.offset = view.offset, .size = {1}, .stride = {0}};
-  for (size_t d = 0; d < view.size.size(); ++d) {
-    if (view.size[d] == 1) continue;
-    squeezed.size.push_back(view.size[d]);
-    squeezed.stride.push_back(view.stride[d]);
-  }
-  Gatherer(storage, squeezed).gather(first, count, target);
+  const Tensor plain = squeezed(view, 1);
+  Gatherer(storage, plain).gather(first, count, target);
 }
 
 class DenseSource : public Source {
@@ -192,17 +187,62 @@ void checkExpansion(const Tensor& view) {
   }
 }
 
-void straighten(Tensor& a, Tensor& b) {
-  std::vector<size_t> order(a.size.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t d) { return a.stride[d]; });
-  const Tensor x = a;
-  const Tensor y = b;
-  for (size_t i = 0; i < order.size(); ++i) {
-    a.stride[i] = x.stride[order[i]];
-    b.stride[i] = y.stride[order[i]];
-    a.size[i] = b.size[i] = a.stride[i] == 0 && b.stride[i] == 0 ? 1 : x.size[order[i]];
+std::vector<size_t> axesInMemoryOrder(const Tensor& view) {
+  std::vector<size_t> axes(view.size.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::stable_sort(axes, std::greater(), [&](size_t axis) { return view.stride[axis]; });
+  return axes;
+}
+
+Tensor withAxes(Tensor view, const std::vector<size_t>& axes) {
+  Shape size;
+  Shape stride;
+  for (const size_t axis : axes) {
+    size.push_back(view.size[axis]);
+    stride.push_back(view.stride[axis]);
   }
+  view.size = size;
+  view.stride = stride;
+  return view;
+}
+
+Tensor transposeOf(Tensor view) {
+  view.size = Shape(view.size.rbegin(), view.size.rend());
+  view.stride = Shape(view.stride.rbegin(), view.stride.rend());
+  return view;
+}
+
+Tensor withSize(Tensor view, size_t axis, int64_t size) {
+  Shape sizes = view.size;
+  sizes[axis] = size;
+  view.size = sizes;
+  return view;
+}
+
+Tensor squeezed(const Tensor& view, size_t leastRank) {
+  const size_t rank = view.size.size() - std::ranges::count(view.size, 1);
+  Shape size(leastRank - std::min(rank, leastRank), 1);
+  Shape stride(size.size(), 0);
+  for (size_t axis = 0; axis < view.size.size(); ++axis) {
+    if (view.size[axis] == 1) continue;
+    size.push_back(view.size[axis]);
+    stride.push_back(view.stride[axis]);
+  }
+  return {.type = view.type,
+          .storage = view.storage,
+          .offset = view.offset,
+          .size = size,
+          .stride = stride};
+}
+
+void straighten(Tensor& a, Tensor& b) {
+  const std::vector<size_t> axes = axesInMemoryOrder(a);
+  a = withAxes(a, axes);
+  b = withAxes(b, axes);
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    if (a.stride[axis] == 0 && b.stride[axis] == 0) a = withSize(a, axis, 1);
+  }
+  b.size = a.size;
   checkExpansion(a);
   checkExpansion(b);
 }

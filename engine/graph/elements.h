@@ -14,6 +14,18 @@ namespace wick {
 /// The tensor `id`, or a 1-D view of the whole storage `id`. Throws RequestError for other nodes.
 Tensor viewOf(const Graph& graph, NodeId id);
 
+/// The axes of a view, from the largest stride to the smallest.
+std::vector<size_t> axesInMemoryOrder(const Tensor& view);
+
+/// The view with these of its axes, in this order.
+Tensor withAxes(Tensor view, const std::vector<size_t>& axes);
+/// The view with its axes in reverse.
+Tensor transposeOf(Tensor view);
+/// The view with another size along one axis.
+Tensor withSize(Tensor view, size_t axis, int64_t size);
+/// The view without its axes of size 1, but for those that it needs in front to have `leastRank`.
+Tensor squeezed(const Tensor& view, size_t leastRank);
+
 /// Copies elements `first` to `first + count` of a view to `target`, converted to `as`.
 /// The view need not be a node, so a slice or a transpose of one can be read too.
 void readElements(const Graph& graph, const Tensor& view, int64_t first, int64_t count, Scalar as,

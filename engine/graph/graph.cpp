@@ -8,17 +8,10 @@
 namespace wick {
 namespace {
 
-constexpr std::string_view serialClassField = "dpnn_typename";
-
 struct TextHash {
   using is_transparent = void;
   size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
 };
-
-template <typename Kind>
-const Kind* find(const Graph& graph, NodeId id) {
-  return id < graph.size() ? std::get_if<Kind>(&graph.node(id)) : nullptr;
-}
 
 }  // namespace
 
@@ -38,24 +31,8 @@ private:
 
 Graph::Graph() : strings_(std::make_shared<Strings>()) {}
 
-const Table* Graph::table(NodeId id) const {
-  return find<Table>(*this, id);
-}
-
-const Object* Graph::object(NodeId id) const {
-  return find<Object>(*this, id);
-}
-
-const Tensor* Graph::tensor(NodeId id) const {
-  return find<Tensor>(*this, id);
-}
-
-const Storage* Graph::storage(NodeId id) const {
-  return find<Storage>(*this, id);
-}
-
-const Function* Graph::function(NodeId id) const {
-  return find<Function>(*this, id);
+Node Graph::copyOf(NodeId id) const {
+  return visit(id, [](const auto& node) { return Node(node); });
 }
 
 NodeId Graph::fieldsOf(NodeId id) const {
@@ -79,17 +56,13 @@ std::string_view Graph::className(NodeId id) const {
 }
 
 Value Graph::string(std::string_view text, Value::Kind kind) const {
-  return {kind, std::bit_cast<uint64_t>(strings_->intern(text))};
+  return {Value::tagOf(kind), std::bit_cast<uint64_t>(strings_->intern(text))};
 }
 
 NodeId Graph::add(Node node) {
-  if (size_ >= INT32_MAX) throw LimitError("the file has more objects than Torch7 can number");
-  if (size_ % blockSize == 0) {
-    blocks_.push_back(std::make_shared<Block>());
-    blocks_.back()->reserve(blockSize);
-  }
-  ownBlock(blocks_.size() - 1).push_back(std::move(node));
-  return static_cast<NodeId>(size_++);
+  std::visit([&]<typename Kind>(Kind& content) { append<Kind>(nullptr) = std::move(content); },
+             node);
+  return size() - 1;
 }
 
 NodeId Graph::addArray(const std::vector<Value>& values) {
@@ -112,9 +85,19 @@ NodeId Graph::addTensor(TensorType type, const Shape& size, Bytes data) {
   return add(std::move(view));
 }
 
-Node& Graph::editNode(NodeId id) {
-  if (id >= size_) throw Error("an edit names an object that does not exist");
-  return ownBlock(id / blockSize)[id % blockSize];
+void Graph::replace(NodeId id, Node node) {
+  if (id >= size()) failAbsent();
+  const auto put = [&]<typename Kind>(Kind& content) {
+    if (!find<Kind>(id)) {
+      auto& list = std::get<SharedBlocks<Kind>>(lists_);
+      if (list.size() >= mostNodes) failFull();
+      visit(id, [&]<typename Old>(const Old&) { edit<Old>(id) = {}; });
+      list.append(nullptr);
+      entries_.edit(id) = entryOf<Kind>(list.size() - 1);
+    }
+    edit<Kind>(id) = std::move(content);
+  };
+  std::visit(put, node);
 }
 
 void Graph::setField(NodeId id, std::string_view name, Value value) {
@@ -126,15 +109,12 @@ void Graph::setClassName(NodeId id, std::string_view className) {
   if (!field(id, serialClassField).isNil()) setField(id, serialClassField, string(className));
 }
 
-Graph::Block& Graph::ownBlock(size_t index) {
-  std::shared_ptr<Block>& block = blocks_[index];
-  if (block.use_count() > 1) {
-    auto copy = std::make_shared<Block>();
-    copy->reserve(blockSize);
-    copy->assign(block->begin(), block->end());
-    block = std::move(copy);
-  }
-  return *block;
+void Graph::failFull() {
+  throw LimitError("the file has more than 536 million objects");
+}
+
+void Graph::failAbsent() {
+  throw Error("an edit names an object that does not exist");
 }
 
 }  // namespace wick

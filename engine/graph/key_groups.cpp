@@ -18,7 +18,7 @@ Slot addKeyGroup(Graph& graph, NodeId dict, std::string_view prefix) {
   if (isNew) index->second = graph.add(Table{.kind = Table::Kind::KeyIndex});
   const Value key = graph.string(prefix);
   const NodeId group = graph.add(Table{{{key, Value::integer(dict)}}, Table::Kind::KeyGroup});
-  std::vector<Entry>& entries = graph.edit<Table>(index->second).entries;
+  auto& entries = graph.edit<Table>(index->second).entries;
   entries.push_back({key, Value::node(group)});
   return Slot::ofEntry(index->second, entries.size() - 1);
 }

@@ -1,18 +1,8 @@
 #include "engine/graph/node.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace wick {
-
-std::optional<int64_t> Value::toInteger() const {
-  if (kind_ == Kind::Integer) return static_cast<int64_t>(bits());
-  const std::optional<double> number = toNumber();
-  if (!number || !(std::abs(*number) <= 0x1p53) || *number != std::trunc(*number)) {
-    return std::nullopt;
-  }
-  return static_cast<int64_t>(*number);
-}
 
 // Searches run backwards: of two equal keys, Lua keeps the later one.
 
@@ -42,7 +32,7 @@ std::vector<Value> Table::array() const {
 
 void Table::set(Value key, Value value) {
   if (value.isNil()) {
-    std::erase_if(entries, [&](const Entry& entry) { return entry.key == key; });
+    entries.eraseIf([&](const Entry& entry) { return entry.key == key; });
     return;
   }
   bool found = false;
@@ -57,19 +47,23 @@ void Table::set(Value key, Value value) {
 
 int64_t Tensor::span() const {
   if (isEmpty()) return 0;
+  const Shape& sizes = size;
+  const Shape& strides = stride;
   int64_t span = 1;
-  for (size_t i = 0; i < size.size(); ++i) {
-    span = checkedAdd(span, checkedMultiply(size[i] - 1, stride[i]));
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    span = checkedAdd(span, checkedMultiply(sizes[i] - 1, strides[i]));
   }
   return span;
 }
 
 bool Tensor::isContiguous() const {
   if (isEmpty()) return true;
+  const Shape& sizes = size;
+  const Shape& strides = stride;
   int64_t expected = 1;
-  for (size_t i = size.size(); i-- > 0;) {
-    if (size[i] != 1 && stride[i] != expected) return false;
-    expected *= size[i];
+  for (size_t i = sizes.size(); i-- > 0;) {
+    if (sizes[i] != 1 && strides[i] != expected) return false;
+    expected *= sizes[i];
   }
   return true;
 }

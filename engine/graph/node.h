@@ -3,10 +3,13 @@
 #include <variant>
 #include <vector>
 
-#include "engine/base/shape.h"
+#include "engine/graph/shared_shape.h"
+#include "engine/graph/slim_vector.h"
 #include "engine/graph/source.h"
 #include "engine/graph/tensor_type.h"
 #include "engine/graph/value.h"
+
+// A file with time-step clones has ten million nodes, so each kind is laid out without gaps.
 
 namespace wick {
 
@@ -36,7 +39,7 @@ struct Table {
     KeyGroup,
   };
 
-  std::vector<Entry> entries;
+  [[no_unique_address]] SlimVector<Entry> entries;
   Kind kind = Kind::Lua;
 
   bool isDict() const { return kind >= Kind::Dict && kind <= Kind::Members; }
@@ -73,20 +76,20 @@ struct Object {
 
   Value className;
   int version = 1;
-  Body body = Body::Fields;
   /// A Table, or noNode for Counter and Generator.
   NodeId fields = noNode;
-  std::vector<Value> extra;
+  [[no_unique_address]] SlimVector<Value> extra;
+  Body body = Body::Fields;
 };
 
 /// What PyTorch keeps of a tensor beside its view.
 struct TensorMarks {
   /// It has no dimensions. Its sizes here are {1}.
-  bool isScalar = false;
-  bool requiresGrad = false;
-  bool isParameter = false;
+  bool isScalar : 1 = false;
+  bool requiresGrad : 1 = false;
+  bool isParameter : 1 = false;
   /// It stands for four arguments of a call: storage, offset, sizes and strides.
-  bool isSpliced = false;
+  bool isSpliced : 1 = false;
 
   bool operator==(const TensorMarks&) const = default;
 };
@@ -95,18 +98,18 @@ struct TensorMarks {
 /// has a storage of its own type, sizes and strides of at least 0, and no element outside it.
 struct Tensor {
   TensorType type;
-  int version = 1;
-  NodeId storage = noNode;
+  int8_t version = 1;
   TensorMarks marks;
+  NodeId storage = noNode;
   /// In elements, from 0. Torch7's files count from 1.
   int64_t offset = 0;
-  Shape size;
-  Shape stride;
+  SharedShape size;
+  SharedShape stride;
 
   /// 0 for rank 0, which is Torch7's empty tensor.
   int64_t count() const { return size.empty() ? 0 : elementCount(size); }
   /// The sizes as PyTorch has them.
-  Shape shape() const { return marks.isScalar ? Shape() : size; }
+  Shape shape() const { return marks.isScalar ? Shape() : size.get(); }
   bool isEmpty() const { return count() == 0; }
   /// Elements from the first to the last, gaps included.
   int64_t span() const;
@@ -117,14 +120,14 @@ struct Tensor {
 
 struct Storage {
   TensorType type;
-  int version = 1;
+  int8_t version = 1;
+  /// PyTorch saved it as bytes, and its tensors name their type.
+  bool isUntyped = false;
   int64_t count = 0;
   /// `count` packed little-endian elements of `type.scalar`.
   Bytes data;
   /// PyTorch's tag for the device: "cpu", "cuda:1". Nil where the format has none.
   Value location;
-  /// PyTorch saved it as bytes, and its tensors name their type.
-  bool isUntyped = false;
 
   uint64_t bytes() const { return count * widthOf(type.scalar); }
 };
@@ -138,5 +141,7 @@ struct Function {
 };
 
 using Node = std::variant<Table, Object, Tensor, Storage, Function>;
+/// In the order of Node.
+enum class NodeKind : uint8_t { Table, Object, Tensor, Storage, Function };
 
 }  // namespace wick

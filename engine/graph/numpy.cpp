@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/elements.h"
 #include "engine/graph/python.h"
 
 namespace wick {
@@ -92,10 +93,7 @@ Tensor tensorOfArray(Graph& graph, const NumpyValue& array) {
   if (array.isFortran) std::ranges::reverse(size);
   Tensor tensor = *graph.tensor(
       graph.addTensor({scalar}, size, castBytes(array.bytes(), array.scalar, scalar)));
-  if (array.isFortran) {
-    std::ranges::reverse(tensor.size);
-    std::ranges::reverse(tensor.stride);
-  }
+  if (array.isFortran) tensor = transposeOf(tensor);
   tensor.marks.isScalar = array.shape.empty();
   return tensor;
 }

@@ -109,8 +109,8 @@ NodeId addCall(Graph& graph, Object::Body body, Value callable, Value arguments)
   }
   return graph.add(Object{.className = graph.string(name.empty() ? "the result of a call" : name),
                           .version = unversioned,
-                          .body = body,
-                          .extra = {callable, arguments, {}, {}}});
+                          .extra = {callable, arguments, {}, {}},
+                          .body = body});
 }
 
 NodeId addSequence(Graph& graph, Table::Kind kind, std::span<const Value> values) {

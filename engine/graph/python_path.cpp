@@ -110,7 +110,7 @@ private:
   void addGroups(NodeId dict, std::vector<Option>& found) const {
     const auto index = graph_.keyIndexes.find(dict);
     if (index == graph_.keyIndexes.end()) return;
-    const std::vector<Entry>& groups = graph_.table(index->second)->entries;
+    const auto& groups = graph_.table(index->second)->entries;
     for (size_t i = 0; i < groups.size(); ++i) {
       const Slot slot = Slot::ofEntry(index->second, i);
       const std::string prefix(groups[i].key.text());

@@ -150,6 +150,18 @@ void Piece::stream(const std::function<void(std::span<const std::byte>)>& consum
   }
 }
 
+bool Piece::hasSameBytesAs(const Piece& other, const Progress& progress) const {
+  constexpr uint64_t blockBytes = 256 << 10;
+  if (size != other.size) return false;
+  for (uint64_t at = 0; at < size; at += blockBytes) {
+    progress.throwIfCancelled();
+    const uint64_t length = std::min(blockBytes, size - at);
+    if (Piece{bytes.advanced(at), length}.text() != Piece{other.bytes.advanced(at), length}.text())
+      return false;
+  }
+  return true;
+}
+
 Bytes joinedBytes(std::vector<Piece> pieces) {
   if (pieces.size() == 1) return pieces.front().bytes;
   return {std::make_shared<const JoinedSource>(std::move(pieces))};

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/progress.h"
 #include "engine/graph/tensor_type.h"
 
 namespace wick {
@@ -53,6 +54,7 @@ struct Piece {
   std::string text() const;
   /// Hands it over in blocks that stay in the processor's cache.
   void stream(const std::function<void(std::span<const std::byte>)>& consume) const;
+  bool hasSameBytesAs(const Piece& other, const Progress& progress) const;
 };
 
 /// The pieces, end to end.

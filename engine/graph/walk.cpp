@@ -4,47 +4,20 @@
 
 namespace wick {
 
-uint32_t slotCount(const Graph& graph, NodeId holder) {
-  if (holder == noNode) return graph.roots.size();
-  const Node& node = graph.node(holder);
-  if (const auto* table = std::get_if<Table>(&node)) return 2 * table->entries.size();
-  if (const auto* object = std::get_if<Object>(&node)) return 1 + object->extra.size();
-  return std::holds_alternative<Storage>(node) ? 0 : 1;
-}
-
-Value valueAt(const Graph& graph, Slot slot) {
-  if (slot.holder == noNode) return graph.roots[slot.index];
-  const Node& node = graph.node(slot.holder);
-  if (const auto* table = std::get_if<Table>(&node)) {
-    const Entry& entry = table->entries[slot.index / 2];
-    return slot.index % 2 == 0 ? entry.key : entry.value;
-  }
-  if (const auto* object = std::get_if<Object>(&node)) {
-    return slot.index == 0 ? Value::node(object->fields) : object->extra[slot.index - 1];
-  }
-  if (const auto* tensor = std::get_if<Tensor>(&node)) return Value::node(tensor->storage);
-  return std::get<Function>(node).upvalues;
-}
-
 void setValueAt(Graph& graph, Slot slot, Value value) {
   if (slot.holder == noNode) {
     graph.roots[slot.index] = value;
-    return;
-  }
-  Node& node = graph.editNode(slot.holder);
-  if (auto* table = std::get_if<Table>(&node)) {
-    Entry& entry = table->entries[slot.index / 2];
+  } else if (graph.table(slot.holder)) {
+    Entry& entry = graph.edit<Table>(slot.holder).entries[slot.index / 2];
     (slot.index % 2 == 0 ? entry.key : entry.value) = value;
-  } else if (auto* object = std::get_if<Object>(&node)) {
-    if (slot.index == 0) {
-      object->fields = value.id();
-    } else {
-      object->extra[slot.index - 1] = value;
-    }
-  } else if (auto* tensor = std::get_if<Tensor>(&node)) {
-    tensor->storage = value.id();
+  } else if (graph.object(slot.holder) && slot.index == 0) {
+    graph.edit<Object>(slot.holder).fields = value.id();
+  } else if (graph.object(slot.holder)) {
+    graph.edit<Object>(slot.holder).extra[slot.index - 1] = value;
+  } else if (graph.tensor(slot.holder)) {
+    graph.edit<Tensor>(slot.holder).storage = value.id();
   } else {
-    std::get<Function>(node).upvalues = value;
+    graph.edit<Function>(slot.holder).upvalues = value;
   }
 }
 
@@ -56,7 +29,7 @@ Value keyOf(const Graph& graph, Slot slot) {
 std::optional<Slot> findField(const Graph& graph, NodeId id, std::string_view name) {
   const NodeId fields = graph.fieldsOf(id);
   if (fields == noNode) return std::nullopt;
-  const std::vector<Entry>& entries = graph.table(fields)->entries;
+  const auto& entries = graph.table(fields)->entries;
   for (size_t i = entries.size(); i-- > 0;) {
     if (entries[i].key.isString() && entries[i].key.text() == name) return Slot::ofEntry(fields, i);
   }
@@ -66,7 +39,7 @@ std::optional<Slot> findField(const Graph& graph, NodeId id, std::string_view na
 std::vector<Slot> arraySlots(const Graph& graph, NodeId id) {
   const NodeId fields = graph.fieldsOf(id);
   if (fields == noNode) return {};
-  const std::vector<Entry>& entries = graph.table(fields)->entries;
+  const auto& entries = graph.table(fields)->entries;
   std::vector<Slot> slots(entries.size());
   for (size_t i = 0; i < entries.size(); ++i) {
     const int64_t index = entries[i].key.toInteger().value_or(0);

@@ -21,8 +21,27 @@ struct Slot {
 };
 
 /// How many slots `holder` has.
-uint32_t slotCount(const Graph& graph, NodeId holder);
-Value valueAt(const Graph& graph, Slot slot);
+inline uint32_t slotCount(const Graph& graph, NodeId holder) {
+  if (holder == noNode) return graph.roots.size();
+  if (const Table* table = graph.table(holder)) return 2 * table->entries.size();
+  if (const Object* object = graph.object(holder)) return 1 + object->extra.size();
+  return graph.kindOf(holder) == NodeKind::Storage ? 0 : 1;
+}
+
+inline Value valueAt(const Graph& graph, Slot slot) {
+  if (slot.holder == noNode) return graph.roots[slot.index];
+  if (const Table* table = graph.table(slot.holder)) {
+    const Entry& entry = table->entries[slot.index / 2];
+    return slot.index % 2 == 0 ? entry.key : entry.value;
+  }
+  if (const Object* object = graph.object(slot.holder)) {
+    return slot.index == 0 ? Value::node(object->fields) : object->extra[slot.index - 1];
+  }
+  if (const Tensor* tensor = graph.tensor(slot.holder)) return Value::node(tensor->storage);
+  const Function* function = graph.function(slot.holder);
+  return function ? function->upvalues : Value();
+}
+
 void setValueAt(Graph& graph, Slot slot, Value value);
 
 /// The key under which a table holds the value in `slot`. Nil for every other slot.

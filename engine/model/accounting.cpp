@@ -52,9 +52,11 @@ uint64_t viewedBytes(const Graph& graph, const View& view) {
 }
 
 Accounting::Accounting(const Inventory& inventory, const Progress& progress)
-    : views_(inventory.views().size()),
-      modules_(inventory.modules().size()),
-      viewed_(modules_.size()) {
+    : viewed_(inventory.modules().size()) {
+  reserveLarge(views_, inventory.views().size());
+  views_.resize(inventory.views().size());
+  reserveLarge(modules_, viewed_.size());
+  modules_.resize(viewed_.size());
   FootprintFinder finder(inventory);
   const std::vector<NodeId>& storages = inventory.storages();
   for (size_t i = 0; i < storages.size(); ++i) {
@@ -91,15 +93,6 @@ void Accounting::divideStorage(const Inventory& inventory, NodeId storage,
   const Graph& graph = inventory.graph();
   const uint64_t bytes = graph.storage(storage)->bytes();
   const std::span<const ViewIndex> views = inventory.viewsOf(storage);
-  if (views.size() == 1) {
-    const View& view = inventory.views()[views[0]];
-    const Tensor* tensor = graph.tensor(view.node);
-    if (!tensor || tensor->isContiguous()) {
-      views_[views[0]] = {viewedBytes(graph, view), bytes - viewedBytes(graph, view)};
-      return;
-    }
-  }
-
   const auto rank = [&](ViewIndex index) {
     const View& view = inventory.views()[index];
     if (view.module == noModule) return std::tuple(view.role, false, false, index);
@@ -107,6 +100,15 @@ void Accounting::divideStorage(const Inventory& inventory, NodeId storage,
     const Module& module = inventory.modules()[view.module];
     return std::tuple(view.role, module.inClone, module.end > view.module + 1, index);
   };
+  // Most storages have one dense view, or one that covers all and leaves the others nothing.
+  const ViewIndex first = views.size() == 1 ? views[0] : std::ranges::min(views, {}, rank);
+  const Tensor* tensor = graph.tensor(inventory.views()[first].node);
+  const uint64_t viewed = viewedBytes(graph, inventory.views()[first]);
+  if ((views.size() == 1 || viewed == bytes) && (!tensor || tensor->isContiguous())) {
+    views_[first] = {viewed, bytes - viewed};
+    return;
+  }
+
   std::vector<ViewIndex> ranked(views.begin(), views.end());
   std::sort(ranked.begin(), ranked.end(),
             [&](ViewIndex a, ViewIndex b) { return rank(a) < rank(b); });

@@ -198,12 +198,6 @@ private:
 
 }  // namespace
 
-Tensor transposeOf(Tensor matrix) {
-  std::reverse(matrix.size.begin(), matrix.size.end());
-  std::reverse(matrix.stride.begin(), matrix.stride.end());
-  return matrix;
-}
-
 std::vector<Duplicates> findDuplicates(const Inventory& inventory, const Progress& progress) {
   const BlockReader reader(inventory.graph(), progress);
   const std::vector<Candidate> candidates = findCandidates(inventory);

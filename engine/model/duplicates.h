@@ -24,7 +24,4 @@ struct Duplicates {
 /// The replicas of a DataParallelTable are equal by design, and are left out.
 std::vector<Duplicates> findDuplicates(const Inventory& inventory, const Progress& progress = {});
 
-/// A matrix seen the other way round.
-Tensor transposeOf(Tensor matrix);
-
 }  // namespace wick

@@ -75,7 +75,7 @@ std::string_view Inventory::classNameOf(ModuleIndex module) const {
 }
 
 ModuleIndex Inventory::moduleAt(NodeId node) const {
-  return node < positions_.size() && !graph_.storage(node) ? positions_[node] : noModule;
+  return node < positions_.size() && !graph_.storage(node) ? positions_[node] - 1 : noModule;
 }
 
 // noModule + 1 wraps to 0, where the file's own part starts.
@@ -111,8 +111,8 @@ const View* Inventory::gradientOf(const View& parameter) const {
 }
 
 std::span<const ViewIndex> Inventory::viewsOf(NodeId storage) const {
-  if (!graph_.storage(storage) || positions_[storage] == UINT32_MAX) return {};
-  const uint32_t position = positions_[storage];
+  if (!graph_.storage(storage) || positions_[storage] == 0) return {};
+  const uint32_t position = positions_[storage] - 1;
   return {viewsByStorage_.data() + storageStarts_[position],
           viewsByStorage_.data() + storageStarts_[position + 1]};
 }
@@ -133,6 +133,11 @@ std::vector<ModuleIndex> Inventory::models() const {
     if (!modules_[module].info->isCriterion) found.push_back(module);
   }
   return found;
+}
+
+ModuleIndex Inventory::modelAround(ModuleIndex module) const {
+  while (modules_[module].parent != noModule) module = modules_[module].parent;
+  return module;
 }
 
 ModuleIndex Inventory::chooseModule(const std::optional<std::string>& path) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/large_memory.h"
 #include "engine/base/progress.h"
 #include "engine/catalog/catalog.h"
 #include "engine/graph/walk.h"
@@ -48,11 +49,11 @@ struct Module {
   ModuleIndex parent = noModule;
   /// Modules are in depth-first order: the descendants are those after this one and before `end`.
   ModuleIndex end = 0;
-  uint32_t depth = 0;
+  uint32_t depth : 31 = 0;
+  /// It is a time-step clone, or inside one.
+  bool inClone : 1 = false;
   /// Never null.
   const ClassInfo* info = nullptr;
-  /// It is a time-step clone, or inside one.
-  bool inClone = false;
 };
 
 /// One place that holds a tensor or a bare storage. A tensor in two fields gives two views.
@@ -64,6 +65,21 @@ struct View {
   /// noModule outside all modules.
   ModuleIndex module = noModule;
   Role role = Role::Other;
+};
+
+/// A slot for each node. One that was given none has the default slot.
+class Places {
+public:
+  explicit Places(size_t nodes = 0) : slots_(nodes) {}
+
+  Slot operator[](NodeId node) const { return {slots_[node].holder - 1, slots_[node].index}; }
+  void set(NodeId node, Slot slot) { slots_[node] = {slot.holder + 1, slot.index}; }
+  void grow(size_t nodes) { slots_.grow(nodes); }
+  [[nodiscard]] std::jthread expectDense() { return slots_.expectDense(); }
+
+private:
+  /// Each holder is one too high, so that zeros are noNode.
+  SparseArray<Slot> slots_;
 };
 
 /// The modules and tensors of one snapshot of a graph: where each is and what it is for.
@@ -114,6 +130,8 @@ public:
 
   /// The top-level modules that are not criteria.
   std::vector<ModuleIndex> models() const;
+  /// The top-level module that holds one.
+  ModuleIndex modelAround(ModuleIndex module) const;
   /// The module at `path`, or without one the file's only model. Throws a RequestError that lists
   /// the choices.
   ModuleIndex chooseModule(const std::optional<std::string>& path) const;
@@ -131,9 +149,9 @@ private:
   std::vector<NodeId> storages_;
   std::vector<ViewIndex> viewsByStorage_;
   std::vector<uint32_t> storageStarts_;
-  /// By node: its position in `modules_` or in `storages_`, or UINT32_MAX.
-  std::vector<uint32_t> positions_;
-  std::vector<Slot> places_;
+  /// By node: its position in `modules_` or in `storages_` counted from 1, or 0.
+  SparseArray<uint32_t> positions_;
+  Places places_;
   std::vector<NodeId> functions_;
   std::vector<std::string> packages_;
 };

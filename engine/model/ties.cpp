@@ -76,6 +76,12 @@ void addTies(const Graph& graph, NodeId storage, const std::vector<ViewIndex>& v
   }
 }
 
+bool isAskedFor(const Inventory& inventory, const View& view, const TieQuery& query) {
+  return isOfRole(inventory.graph(), view, query.role) &&
+         (query.includeClones || view.module == noModule ||
+          !inventory.modules()[view.module].inClone);
+}
+
 }  // namespace
 
 bool isOfRole(const Graph& graph, const View& view, Role role) {
@@ -87,16 +93,27 @@ bool isOfRole(const Graph& graph, const View& view, Role role) {
 }
 
 std::vector<Tie> findTies(const Inventory& inventory, const TieQuery& query) {
+  // One pass in the order of memory spares the millions of storages that hold only buffers.
+  std::vector<bool> mayHoldTie(inventory.graph().size());
+  for (const View& view : inventory.views()) {
+    if (view.storage != noNode && isAskedFor(inventory, view, query))
+      mayHoldTie[view.storage] = true;
+  }
+  std::vector<NodeId> storages;
+  std::ranges::copy_if(inventory.storages(), std::back_inserter(storages),
+                       [&](NodeId storage) { return mayHoldTie[storage]; });
+  return findTiesIn(inventory, storages, query);
+}
+
+std::vector<Tie> findTiesIn(const Inventory& inventory, std::span<const NodeId> storages,
+                            const TieQuery& query) {
   FootprintFinder finder(inventory);
   std::vector<Tie> ties;
   std::vector<ViewIndex> views;
-  for (const NodeId storage : inventory.storages()) {
+  for (const NodeId storage : storages) {
     views.clear();
     for (const ViewIndex index : inventory.viewsOf(storage)) {
-      const View& view = inventory.views()[index];
-      const bool inClone = view.module != noModule && inventory.modules()[view.module].inClone;
-      if (isOfRole(inventory.graph(), view, query.role) && (query.includeClones || !inClone))
-        views.push_back(index);
+      if (isAskedFor(inventory, inventory.views()[index], query)) views.push_back(index);
     }
     if (views.size() > 1) addTies(inventory.graph(), storage, views, finder.find(views), ties);
   }

@@ -29,5 +29,8 @@ bool isOfRole(const Graph& graph, const View& view, Role role);
 /// The ties among views of one role, in the order of their storages. Overlap is exact for strided
 /// views, as far as `coverage` is.
 std::vector<Tie> findTies(const Inventory& inventory, const TieQuery& query = {});
+/// The same in some of the storages, in their order.
+std::vector<Tie> findTiesIn(const Inventory& inventory, std::span<const NodeId> storages,
+                            const TieQuery& query);
 
 }  // namespace wick

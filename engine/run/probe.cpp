@@ -23,10 +23,4 @@ std::optional<Probe> probeAround(const Inventory& inventory, ModuleIndex module,
   return std::nullopt;
 }
 
-ModuleIndex modelAround(const Inventory& inventory, ModuleIndex module) {
-  while (inventory.modules()[module].parent != noModule)
-    module = inventory.modules()[module].parent;
-  return module;
-}
-
 }  // namespace wick

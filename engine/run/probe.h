@@ -18,7 +18,4 @@ std::optional<Probe> probeAround(const Inventory& inventory, ModuleIndex module,
                                  const Progress& progress = {},
                                  const Inventory* original = nullptr);
 
-/// The top-level module that holds one.
-ModuleIndex modelAround(const Inventory& inventory, ModuleIndex module);
-
 }  // namespace wick

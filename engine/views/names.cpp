@@ -9,9 +9,12 @@ namespace wick {
 
 std::string shortClassName(const Inventory& inventory, ModuleIndex module) {
   constexpr size_t longest = 80;
-  std::string_view name = inventory.classNameOf(module);
-  name = inventory.graph().isPython() ? name.substr(name.rfind('.') + 1) : withoutNn(name);
-  return printable(name.substr(0, longest));
+  return printable(unqualifiedClassName(inventory, module).substr(0, longest));
+}
+
+std::string_view unqualifiedClassName(const Inventory& inventory, ModuleIndex module) {
+  const std::string_view name = inventory.classNameOf(module);
+  return inventory.graph().isPython() ? name.substr(name.rfind('.') + 1) : withoutNn(name);
 }
 
 std::string moduleLabel(const Inventory& inventory, ModuleIndex module) {
@@ -57,13 +60,6 @@ std::string shortTypeName(TensorType type) {
   if (type.residence == Residence::Host) return scalar;
   const std::string device = type.residence == Residence::Cuda ? "cuda" : "cl";
   return type.scalar == Scalar::Float ? device : device + "-" + scalar;
-}
-
-std::string lowerCase(std::string text) {
-  for (char& c : text) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return text;
 }
 
 std::string viewLabel(const Inventory& inventory, const View& view) {

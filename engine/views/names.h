@@ -10,6 +10,8 @@ namespace wick {
 
 /// The class without a leading "nn.": "Linear", "cudnn.ReLU".
 std::string shortClassName(const Inventory& inventory, ModuleIndex module);
+/// The same as the file spells it, which may be neither short nor printable.
+std::string_view unqualifiedClassName(const Inventory& inventory, ModuleIndex module);
 
 /// The place of a module in its parent, and its class: "3 Linear", "protos.rnn gModule", and
 /// "#5 Tanh" for the fifth node of a graph.
@@ -28,9 +30,6 @@ std::string shortTypeName(const Graph& graph, const Storage& storage);
 
 /// "torch.FloatStorage".
 std::string storageClassOf(const Storage& storage);
-
-/// With the letters of ASCII in lower case.
-std::string lowerCase(std::string text);
 
 /// A view's path within its module: "weight", "output[2]".
 std::string viewLabel(const Inventory& inventory, const View& view);

@@ -18,21 +18,6 @@ int64_t divideUp(int64_t a, int64_t b) {
   return a / b + (a % b != 0);
 }
 
-/// The same elements with at least two dimensions, and none of size 1 that is not needed for that.
-Tensor squeezed(const Tensor& view) {
-  Tensor result{.type = view.type, .storage = view.storage, .offset = view.offset};
-  for (size_t d = 0; d < view.size.size(); ++d) {
-    if (view.size[d] == 1) continue;
-    result.size.push_back(view.size[d]);
-    result.stride.push_back(view.stride[d]);
-  }
-  while (result.size.size() < 2) {
-    result.size.insert(result.size.begin(), 1);
-    result.stride.insert(result.stride.begin(), 0);
-  }
-  return result;
-}
-
 Planes arrange(const Tensor& view, bool colour, int64_t page) {
   Planes planes{.channels = colour ? 3 : 1};
   planes.height = view.size[view.size.size() - 2];
@@ -140,7 +125,7 @@ Planes readPlanes(const Graph& graph, const Tensor& view, int64_t page, const Pr
   if (view.isEmpty()) return {};
   const bool colour =
       view.size.size() == 4 && view.size[1] == 3 && view.size[2] > 1 && view.size[3] > 1;
-  const Tensor plain = squeezed(view);
+  const Tensor plain = squeezed(view, 2);
   Planes planes = arrange(plain, colour, page);
   const int64_t area = planes.rows * planes.columns;
   planes.values.resize(planes.count * planes.channels * area);

@@ -172,9 +172,21 @@ const Tensor* firstTensorIn(const Graph& graph, Value value) {
   return graph.tensor(value.id());
 }
 
+const Tensor* shownTensorIn(const Inventory& file, const ModelRun& run, Value value) {
+  const auto hasNames = [&](const Tensor* tensor) {
+    return tensor && !tensor->isEmpty() && tensor->size.size() <= 2 &&
+           !findNames(file.graph(), tensor->size.back()).empty();
+  };
+  const Tensor* first = firstTensorIn(run.results, value);
+  const std::vector<Value> items = run.results.array(value.id());
+  if (value != run.modelOutput || items.empty() || hasNames(first)) return first;
+  const Tensor* last = run.results.tensor(items.back().id());
+  return hasNames(last) ? last : first;
+}
+
 Rendering render(const Inventory& file, const ModelRun& run, Value value,
                  std::optional<Look> look) {
-  const Tensor* tensor = firstTensorIn(run.results, value);
+  const Tensor* tensor = shownTensorIn(file, run, value);
   const Tensor* input = firstTensorIn(run.results, run.inputData);
   if (!tensor || tensor->isEmpty()) throw RequestError("there is no tensor to show");
   const bool isImage =

@@ -41,6 +41,10 @@ struct Rendering {
 /// The first tensor in a value, however its tables nest. Null if there is none.
 const Tensor* firstTensorIn(const Graph& graph, Value value);
 
+/// The tensor that stands for a value of a run's results. That is the first, but for a recurrent
+/// cell that gives its states and then one score for each name in the file. Null if there is none.
+const Tensor* shownTensorIn(const Inventory& file, const ModelRun& run, Value value);
+
 /// Renders a value of a run's results. Without `look`, it goes by the shape. `file` may hold the
 /// names of the classes. Throws RequestError if the shape does not suit the look.
 Rendering render(const Inventory& file, const ModelRun& run, Value value,

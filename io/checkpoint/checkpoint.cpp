@@ -5,7 +5,6 @@
 #include "engine/base/text.h"
 #include "io/checkpoint/export.h"
 #include "io/checkpoint/results.h"
-#include "io/t7/t7.h"
 
 namespace wick {
 
@@ -83,6 +82,12 @@ std::vector<Finding> Checkpoint::check(CheckOptions options, const Progress& pro
   return findings;
 }
 
+SharingSummary Checkpoint::summariseSharing(const std::vector<Finding>& findings,
+                                            const Progress& progress) const {
+  return wick::summariseSharing(inventory(), findings,
+                                edited_ ? report(progress).tiesBroken.size() : 0);
+}
+
 Verification Checkpoint::verify(VerifyOptions options, const Progress& progress) const {
   options.edits = edits_;
   options.intents = intents_;
@@ -103,12 +108,9 @@ SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const
         " would not hold safetensors: export the file, or pass --format safetensors");
   }
   const std::string extension = extensionOf(options.target);
-  const auto isOneOf = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::count(names, extension) > 0;
-  };
-  const bool namesExport = isOneOf({".onnx", ".h5", ".hdf5", ".py"}) ||
-                           (!graph().isPython() && isOneOf({".safetensors"}));
-  if (namesExport || isOneOf({".npy", ".npz", ".png", ".json"})) {
+  const bool namesExport = isAmong(extension, {".onnx", ".h5", ".hdf5", ".py"}) ||
+                           (!graph().isPython() && extension == ".safetensors");
+  if (namesExport || isAmong(extension, {".npy", ".npz", ".png", ".json"})) {
     throw RequestError(options.target.string() + " would hold a " +
                        (graph().isPython() ? "PyTorch checkpoint" : "Torch7 file") +
                        " under another format's name" +
@@ -123,10 +125,6 @@ SaveResult Checkpoint::save(SaveOptions options, const Progress& progress) const
 ExportReport Checkpoint::exportTo(ExportRequest request, const Progress& progress) const {
   request.original = &original();
   return exportFile(inventory(), request, progress);
-}
-
-void writeValues(const Graph& graph, const std::filesystem::path& path, const Progress& progress) {
-  writeT7File(graph, {}, path, progress);
 }
 
 }  // namespace wick

@@ -2,7 +2,7 @@
 
 #include "engine/edits/edit.h"
 #include "engine/edits/report.h"
-#include "engine/findings/findings.h"
+#include "engine/findings/sharing_summary.h"
 #include "engine/verify/diff/diff.h"
 #include "io/checkpoint/formats.h"
 #include "io/checkpoint/save.h"
@@ -45,6 +45,10 @@ public:
 
   /// See collectFindings. It adds what there is to say of the format.
   std::vector<Finding> check(CheckOptions options = {}, const Progress& progress = {}) const;
+
+  /// See summariseSharing. The findings are those of `check`.
+  SharingSummary summariseSharing(const std::vector<Finding>& findings,
+                                  const Progress& progress = {}) const;
 
   /// Against the file as it was read.
   Verification verify(VerifyOptions options, const Progress& progress = {}) const;
@@ -90,10 +94,5 @@ struct EditedCheckpoint {
   std::vector<std::string> notes;
   std::vector<LeftModule> left;
 };
-
-/// Writes a graph that is no model, such as the results of a run, in the default format. The file
-/// appears only when it is whole, and replaces any that is there. Nothing is verified.
-void writeValues(const Graph& graph, const std::filesystem::path& path,
-                 const Progress& progress = {});
 
 }  // namespace wick

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/text.h"
 #include "engine/graph/elements.h"
 #include "io/image/image.h"
 #include "io/npy/npy.h"
@@ -35,10 +36,7 @@ Tensor asOneArray(Graph& graph, Value value, const layers::Types& types) {
 }  // namespace
 
 std::string extensionOf(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  return extension;
+  return lowerCase(path.extension());
 }
 
 ResultFormat resultFormatOf(const std::filesystem::path& target) {

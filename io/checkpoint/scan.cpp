@@ -89,16 +89,6 @@ size_t fingerprintOf(const fs::path& path, bool isWhole, const Progress& progres
   return hash;
 }
 
-bool haveSameBytes(const fs::path& first, const fs::path& second, const Progress& progress) {
-  const Piece a = pieceOf(first);
-  const Piece b = pieceOf(second);
-  for (uint64_t at = 0; at < a.size && a.size == b.size; at += blockBytes) {
-    progress.throwIfCancelled();
-    if (textAt(a, at, blockBytes) != textAt(b, at, blockBytes)) return false;
-  }
-  return a.size == b.size;
-}
-
 /// Files of one size are told apart by samples, then by a hash, and last by their bytes.
 void findCopies(std::vector<ScannedFile>& files, const Progress& progress) {
   std::vector<std::pair<uint64_t, size_t>> keys;
@@ -117,7 +107,8 @@ void findCopies(std::vector<ScannedFile>& files, const Progress& progress) {
         if (round < 2) {
           keys[at].second = fingerprintOf(files[at].path, round == 1, own);
         } else if (const size_t first = groups.at(keys[at]).front();
-                   first != at && haveSameBytes(files[first].path, files[at].path, own)) {
+                   first != at &&
+                   pieceOf(files[first].path).hasSameBytesAs(pieceOf(files[at].path), own)) {
           files[at].copyOf = first;
         }
       } catch (const FileError& error) {

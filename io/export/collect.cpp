@@ -214,7 +214,7 @@ private:
     return out_.tensors.emplace_back(Weight{
         .name = name,
         .view = tensor,
-        .shape = tensor.size.empty() ? Shape{0} : tensor.size,
+        .shape = tensor.size.empty() ? Shape{0} : tensor.size.get(),
         .scalar = isFloating(stored) ? request_.type.value_or(stored) : stored,
         .source = view.node,
         .module = view.module == noModule ? noNode : inventory_.modules()[view.module].node});

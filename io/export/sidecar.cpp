@@ -138,7 +138,7 @@ private:
     return holdsAny ? Text(enclose(items, "[]", depth)) : std::nullopt;
   }
 
-  Text textOfEntries(const std::vector<Entry>& entries, size_t depth) {
+  Text textOfEntries(std::span<const Entry> entries, size_t depth) {
     // Numbers come first, in their order. A string wins over the number that is spelt like it.
     std::map<std::pair<double, std::string>, std::string> sorted;
     std::set<std::string> strings;

@@ -21,8 +21,8 @@ namespace {
 auto identityOf(const Weight& weight) {
   const Tensor& view = weight.view;
   const bool isDense = view.isContiguous();
-  return std::tuple(view.storage, view.offset, weight.shape, isDense ? Shape{} : view.size,
-                    isDense ? Shape{} : view.stride);
+  return std::tuple(view.storage, view.offset, weight.shape, isDense ? SharedShape() : view.size,
+                    isDense ? SharedShape() : view.stride);
 }
 
 /// For each tied tensor, the first tensor of its tie.

@@ -52,7 +52,7 @@ Graph Reading::finish(Value root) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (isKept[id]) continue;
     if (const Object* object = graph.object(id)) globals.insert(object->extra[callableSlot]);
-    graph.editNode(id) = Table();
+    graph.replace(id, Table());
   }
   for (const Value global : globals) {
     const std::string name = nameOfGlobal(global);

@@ -105,7 +105,7 @@ NodeId addArray(Graph& graph, const Content& content) {
       graph.addTensor(type, size, nativeElements(header, content.bytes.advanced(start), count));
   if (header.fortranOrder) {
     const Shape reversed = denseStrides(Shape(size.rbegin(), size.rend()));
-    graph.edit<Tensor>(id).stride.assign(reversed.rbegin(), reversed.rend());
+    graph.edit<Tensor>(id).stride = Shape(reversed.rbegin(), reversed.rend());
   }
   return id;
 }

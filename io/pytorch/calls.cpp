@@ -257,11 +257,11 @@ std::optional<Tensor> Calls::viewOf(NodeId storage, int64_t offset, Shape size,
     return std::nullopt;
   }
   Tensor view{.type = graph_.storage(storage)->type,
-              .storage = storage,
               .marks = {.isScalar = size.empty()},
+              .storage = storage,
               .offset = offset,
-              .size = std::move(size),
-              .stride = std::move(stride)};
+              .size = size,
+              .stride = stride};
   if (view.marks.isScalar) view.size = view.stride = {1};
   if (view.count() > mostElements ||
       (!view.isEmpty() && view.span() > graph_.storage(storage)->count - offset))
@@ -287,10 +287,10 @@ NodeId Calls::addStorage(const Input& input, Value type, Value location, int64_t
   if (count < 0 || count > mostElements || !location.isString())
     input.fail("a storage has no proper size or device");
   return graph_.add(Storage{.type = {scalar},
+                            .isUntyped = isUntyped,
                             .count = count,
                             .data = zeroBytes(),
-                            .location = graph_.string(location.text()),
-                            .isUntyped = isUntyped});
+                            .location = graph_.string(location.text())});
 }
 
 NodeId Calls::addSlice(const Input& input, NodeId whole, int64_t offset, int64_t count) {

@@ -195,7 +195,7 @@ private:
   void writeView(const Tensor& tensor) {
     writeStorage(tensor.storage);
     writeInteger(tensor.offset);
-    for (const Shape* numbers : {&tensor.size, &tensor.stride}) {
+    for (const SharedShape* numbers : {&tensor.size, &tensor.stride}) {
       put(Op::Mark);
       for (size_t d = 0; d < numbers->size() && !tensor.marks.isScalar; ++d)
         writeInteger((*numbers)[d]);

@@ -264,7 +264,7 @@ private:
   }
 
   bool extend(Table::Kind kind, const std::vector<Value>& values) {
-    std::vector<Entry>& entries = calls_.tableToFill(in_, top(), kind).entries;
+    auto& entries = calls_.tableToFill(in_, top(), kind).entries;
     for (const Value value : values)
       entries.push_back({Value::integer(std::ssize(entries)), value});
     return true;
@@ -272,7 +272,7 @@ private:
 
   bool setItems(const std::vector<Value>& values) {
     if (values.size() % 2 != 0) in_.fail("a key has no value");
-    std::vector<Entry>& entries = calls_.tableToFill(in_, top(), Table::Kind::Dict).entries;
+    auto& entries = calls_.tableToFill(in_, top(), Table::Kind::Dict).entries;
     for (size_t i = 0; i < values.size(); i += 2) entries.push_back({values[i], values[i + 1]});
     return true;
   }

@@ -134,20 +134,11 @@ Number Decoder::readNumber() {
                    std::is_integral_v<Number> ? "whole " : "", damagedOrOwnLayout));
 }
 
-int32_t Decoder::readInt() {
-  return readNumber<int32_t>();
-}
+template int32_t Decoder::readNumber();
+template int64_t Decoder::readNumber();
+template double Decoder::readNumber();
 
-int64_t Decoder::readLong() {
-  return format_ == T7Format::Binary32 ? readNumber<int32_t>() : readNumber<int64_t>();
-}
-
-double Decoder::readDouble() {
-  return readNumber<double>();
-}
-
-std::string_view Decoder::readString() {
-  const int32_t size = readInt();
+std::string_view Decoder::takeString(int32_t size) {
   if (size < 0) fail(fmt::format("a string has the length {}", size));
   if (static_cast<uint64_t>(size) > remaining()) {
     failShort("a string needs " + plural(size, "byte"));
@@ -183,16 +174,18 @@ Bytes Decoder::parseElements(Scalar scalar, int64_t count) {
 Bytes Decoder::readElements(Scalar scalar, int64_t count) {
   if (count < 0) fail(fmt::format("a storage has {} elements", count));
   const Scalar stored = storedScalar(scalar, format_);
-  const bool parsed = format_ == T7Format::Ascii && widthOf(scalar) > 1;
+  const size_t width = widthOf(stored);
+  const bool parsed = format_ == T7Format::Ascii && width > 1;
   // A number in text takes at least a digit and, but for the last, a separator.
-  const uint64_t most = parsed ? (remaining() + 1) / 2 : remaining() / widthOf(stored);
+  const uint64_t most = parsed ? (remaining() + 1) / 2 : remaining() >> std::countr_zero(width);
   if (static_cast<uint64_t>(count) > most) {
     failShort(fmt::format("a {} storage declares {}", nameOf(scalar), plural(count, "element")));
   }
   if (format_ != T7Format::Ascii) {
-    Bytes bytes = castBytes(content_.bytes.advanced(offset()), stored, scalar);
-    skip(count * widthOf(stored));
-    return bytes;
+    Bytes bytes = content_.bytes.advanced(offset());
+    skip(count * width);
+    if (stored == scalar) return bytes;
+    return castBytes(std::move(bytes), stored, scalar);
   }
   switch (scalar) {
     case Scalar::Short:

@@ -33,11 +33,24 @@ class Decoder {
 public:
   Decoder(Content content, T7Format format, Progress progress);
 
-  int32_t readInt();
-  int64_t readLong();
-  double readDouble();
+  int32_t readInt() { return read<int32_t>(); }
+  int64_t readLong() { return format_ == T7Format::Binary32 ? read<int32_t>() : read<int64_t>(); }
+  void readLongs(std::span<int64_t> numbers) {
+    if (format_ != T7Format::Binary || !isAtHand(numbers.size_bytes())) {
+      for (int64_t& number : numbers) number = readLong();
+      return;
+    }
+    const char* bytes = takeAtHand(numbers.size_bytes()).data();
+    for (size_t i = 0; i < numbers.size(); ++i)
+      std::memcpy(&numbers[i], bytes + i * sizeof(int64_t), sizeof(int64_t));
+    itemOffset_ = offset() - sizeof(int64_t);
+  }
+  double readDouble() { return read<double>(); }
   /// An int length and raw bytes. Valid until the next call.
-  std::string_view readString();
+  std::string_view readString() {
+    const int32_t size = readInt();
+    return size >= 0 && isAtHand(size) ? takeAtHand(size) : takeString(size);
+  }
   /// The state of a torch.Generator. Valid until the next call.
   std::string_view readGenerator();
   /// A storage's elements. In a binary file they are skipped, not read.
@@ -57,6 +70,22 @@ public:
   const Content& content() const { return content_; }
 
 private:
+  // Nearly every item of a binary file is in the buffer already, and takes these short ways.
+  bool isAtHand(size_t size) const { return filled_ - next_ >= size && format_ != T7Format::Ascii; }
+  std::string_view takeAtHand(size_t size) {
+    itemOffset_ = offset();
+    next_ += size;
+    return {buffer_.data() + next_ - size, size};
+  }
+  template <typename Number>
+  Number read() {
+    if (!isAtHand(sizeof(Number))) return readNumber<Number>();
+    Number number{};
+    std::memcpy(&number, &takeAtHand(sizeof number).front(), sizeof number);
+    return number;
+  }
+
+  std::string_view takeString(int32_t size);
   /// Up to `size` bytes from the current position, fewer only at the end of the file.
   std::string_view peek(size_t size) {
     if (filled_ - next_ < size) refill(size);

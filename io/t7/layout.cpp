@@ -22,9 +22,9 @@ std::optional<T7Format> parseT7Format(std::string_view name) {
 
 namespace t7 {
 
-Tag tagOf(const Node& node) {
-  if (const auto* function = std::get_if<Function>(&node)) return static_cast<Tag>(function->tag);
-  return std::holds_alternative<Table>(node) ? tableTag : objectTag;
+Tag tagOf(const Graph& graph, NodeId id) {
+  if (const Function* function = graph.function(id)) return static_cast<Tag>(function->tag);
+  return graph.kindOf(id) == NodeKind::Table ? tableTag : objectTag;
 }
 
 std::string generatorFor(T7Format format, std::string_view state) {

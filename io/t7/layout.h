@@ -25,7 +25,7 @@ enum Tag : int32_t {
   functionTag = 8,
 };
 
-Tag tagOf(const Node& node);
+Tag tagOf(const Graph& graph, NodeId id);
 
 /// The type in which a format stores elements: Binary32 narrows longs.
 inline Scalar storedScalar(Scalar scalar, T7Format format) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <unordered_map>
 #include <vector>
 
 #include "io/t7/decoder.h"
+#include "io/t7/words.h"
 
 namespace wick::t7 {
 
@@ -36,41 +39,72 @@ private:
   /// A node whose values are still to come.
   struct Frame {
     NodeId node = noNode;
+    NodeKind kind = NodeKind::Table;
+    /// The node itself, as its kind. It stays where it is while the file is read.
+    void* content = nullptr;
+    /// Room for all entries of a table, which gets them when it is whole.
+    Entry* entries = nullptr;
     uint64_t filled = 0;
     uint64_t expected = 0;
+  };
+
+  struct Checked {
+    SharedShape size;
+    SharedShape stride;
+    int64_t span = 0;
   };
 
   T7File result(Piece tail);
   void parseRoot();
   void parseValue();
+  void parseRareValue(int32_t tag);
   void parseIdentified(int32_t tag);
+  /// Delivers the node if it has been read before, and else makes the id that of the next node.
+  bool deliverKnown(int32_t tag, int32_t id);
   void beginTable();
   void beginFunction(int32_t tag);
   void beginObject();
-  void beginTensor(TensorType type, int version);
-  void begin(Node node, uint64_t expected);
+  void beginInstance(const Word& word, int version);
+  void beginTensor(TensorType type, int8_t version);
+  /// Starts on the values of the node that was added last.
+  void begin(void* content, uint64_t expected, Entry* entries = nullptr);
   void deliver(Value value);
+  void deliverToRoots(Value value);
+  void deliverToOther(Frame& frame, Value value);
+  void deliverToEntry(Entry& entry, bool isValue, Value value);
+  void noteSwap();
+  void deliverToTable(Table& table, bool isValue, Value value);
+  void deliverToTensor(Tensor& tensor, Value value);
   void deliverToObject(Frame& frame, Value value);
-  void checkView(const Tensor& tensor) const;
-  void expectTableBody(int32_t tag) const;
+  void checkView(const Tensor& tensor);
+  void checkNewView(const Tensor& tensor, int64_t available) const;
+  void expectTableBody() const;
   uint64_t checkedCount(int64_t count, std::string_view what) const;
   NodeId nodeWithId(int32_t id) const;
   void remember(int32_t id, NodeId node);
-  FormatError placed(std::string_view cause, uint64_t offset) const;
+  /// Out of line, so that the functions that run for every value stay small.
+  template <typename... Details>
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Details...> cause,
+                                                   Details... details) const {
+    in_.fail(fmt::format(cause, std::move(details)...));
+  }
+  [[noreturn]] void failCount(int64_t count, std::string_view what) const;
+  [[noreturn]] void failStorage(const Tensor& tensor, Value storage) const;
+  FormatError placed(std::string_view cause, uint64_t offset);
+  /// Lets the tables that are still open show the entries that they have so far.
+  void showOpenEntries();
   std::string path() const;
-
-  /// What a class name means, worked out once per name.
-  struct ClassKind {
-    std::optional<TensorType> tensor;
-    std::optional<TensorType> storage;
-  };
 
   Decoder in_;
   Guess guess_;
   Graph graph_;
+  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();
+  Words words_{graph_};
   std::vector<Frame> stack_;
-  std::unordered_map<const char*, ClassKind> classKinds_;
-  /// The nodes with ids 1, 2, 3, ...; then any others.
+  std::array<Checked, 64> checked_{};
+  /// The ids from 1 to this are those of the first nodes, in order. In most files that is all.
+  int32_t inOrder_ = 0;
+  /// The nodes with the ids that follow; then any others.
   std::vector<NodeId> numbered_;
   std::unordered_map<int32_t, NodeId> irregular_;
   /// By node. Empty as long as the numbering is Torch7's.

@@ -27,21 +27,19 @@ public:
       const NodeId id = pending_.back();
       pending_.pop_back();
       if (id % 4096 == 0) progress_.throwIfCancelled();
-      const Node& node = written_.node(origins_[id]);
-      const bool same =
-          node.index() == copy_.node(id).index() &&
-          std::visit([&]<typename Kind>(
-                         const Kind& kind) { return isSame(kind, std::get<Kind>(copy_.node(id))); },
-                     node);
+      const bool same = written_.visit(origins_[id], [&]<typename Kind>(const Kind& node) {
+        const Kind* copy = copy_.find<Kind>(id);
+        return copy && isSame(node, *copy);
+      });
       if (!same) fail(Value::node(origins_[id]));
-      if (!isGenerator(node)) matchSlots(origins_[id], id);
+      if (!isGenerator(origins_[id])) matchSlots(origins_[id], id);
     }
     return std::move(origins_);
   }
 
 private:
-  static bool isGenerator(const Node& node) {
-    const auto* object = std::get_if<Object>(&node);
+  bool isGenerator(NodeId original) const {
+    const Object* object = written_.object(original);
     return object && object->body == Object::Body::Generator;
   }
 
@@ -63,7 +61,7 @@ private:
     if (!a.isNode()) return a == b;
     if (origins_[b.id()] != noNode) return origins_[b.id()] == a.id();
     // A function without an id is written anew wherever it stands.
-    if (matched_[a.id()] && t7::tagOf(written_.node(a.id())) != t7::plainFunctionTag) return false;
+    if (matched_[a.id()] && t7::tagOf(written_, a.id()) != t7::plainFunctionTag) return false;
     matched_[a.id()] = true;
     origins_[b.id()] = a.id();
     pending_.push_back(b.id());

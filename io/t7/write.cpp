@@ -62,8 +62,7 @@ private:
   }
 
   void writeNode(NodeId id) {
-    const Node& node = graph_.node(id);
-    const t7::Tag tag = t7::tagOf(node);
+    const t7::Tag tag = t7::tagOf(graph_, id);
     out_.writeInt(tag);
     if (tag != t7::plainFunctionTag) {
       const bool isReference = seen_[id];
@@ -73,7 +72,7 @@ private:
       if (isReference) return;
     }
     if (id % 4096 == 0) progress_.throwIfCancelled();
-    std::visit([this](const auto& kind) { writeBody(kind); }, node);
+    graph_.visit(id, [this](const auto& node) { writeBody(node); });
   }
 
   void writeBody(const Table& table) {
@@ -153,7 +152,7 @@ private:
   t7::Encoder out_;
   const Progress& progress_;
   std::vector<Value> pending_;
-  std::vector<int32_t> ids_;
+  SparseArray<int32_t> ids_;
   std::vector<bool> seen_;
   const std::vector<int32_t>* fileIds_ = nullptr;
   Piece tail_;

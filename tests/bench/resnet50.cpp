@@ -186,7 +186,9 @@ private:
     const int64_t features = input.shape[1];
     const NodeId id = module("nn.View", {{"numElements", features}, {"numInputDims", 3}});
     const auto size = std::as_bytes(std::span(&features, 1));
-    set(id, "size", graph_.add(Storage{longs, 1, 1, ownedBytes({size.begin(), size.end()})}));
+    set(id, "size",
+        graph_.add(
+            Storage{.type = longs, .count = 1, .data = ownedBytes({size.begin(), size.end()})}));
     return viewing(id, input, {input.shape[0], features});
   }
 

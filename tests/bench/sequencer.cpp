@@ -36,8 +36,11 @@ void widen(Graph& graph, int64_t width, int64_t batch) {
   for (const NodeId id : reachable(graph)) {
     if (graph.tensor(id)) {
       auto& tensor = graph.edit<Tensor>(id);
-      std::ranges::transform(tensor.size, tensor.size.begin(), scaled);
-      std::ranges::transform(tensor.stride, tensor.stride.begin(), scaled);
+      for (SharedShape* shared : {&tensor.size, &tensor.stride}) {
+        Shape extents = *shared;
+        std::ranges::transform(extents, extents.begin(), scaled);
+        *shared = extents;
+      }
     } else if (graph.object(id)) {
       replaceNumbers(graph, id, {"inputSize", "outputSize"}, width - sampleWidth);
     } else if (const Storage* storage = graph.storage(id)) {
@@ -71,9 +74,9 @@ public:
     }
     // The last step got no gradient from a later one, so the two before it are the pattern.
     for (const NodeId list : lists_) {
-      std::vector<Entry>& items = graph_.edit<Table>(list).entries;
+      auto& items = graph_.edit<Table>(list).entries;
       std::ranges::sort(items, {}, [](const Entry& item) { return *item.key.toNumber(); });
-      items.pop_back();
+      items.erase(&items.back());
       pair(items[items.size() - 2].value.id(), items.back().value.id());
     }
     for (int64_t step = sampleSteps; step <= steps; ++step) {
@@ -102,7 +105,7 @@ private:
     if (const auto known = next_.find(value.id()); known != next_.end()) {
       return Value::node(known->second);
     }
-    const NodeId copy = next_[value.id()] = graph_.add(graph_.node(value.id()));
+    const NodeId copy = next_[value.id()] = graph_.add(graph_.copyOf(value.id()));
     for (uint32_t index = 0; index < slotCount(graph_, copy); ++index) {
       setValueAt(graph_, {copy, index}, successor(valueAt(graph_, {copy, index})));
     }

@@ -6,6 +6,7 @@
 #include "engine/graph/elements.h"
 #include "engine/graph/path.h"
 #include "io/checkpoint/checkpoint.h"
+#include "io/t7/t7.h"
 #include "tests/support/editing.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -20,7 +21,7 @@ class DiffTest : public QObject {
 
   static std::string saved(const Graph& graph) {
     std::string file = scratchFile("model.t7");
-    writeValues(graph, file);
+    writeT7File(graph, {}, file);
     return file;
   }
 

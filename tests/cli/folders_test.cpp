@@ -5,6 +5,7 @@
 
 #include "engine/run/input.h"
 #include "io/checkpoint/checkpoint.h"
+#include "io/t7/t7.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
 #include "tests/support/net_builder.h"
@@ -31,10 +32,10 @@ private slots:
     const fs::path folder = scratchFile("runs");
     fs::create_directories(folder / "deep");
     fs::create_directory_symlink(folder, folder / "deep/loop");
-    writeValues(epoch(1, 2.5), folder / "a");
-    writeValues(epoch(1, 2.5), folder / "deep/b.dat");
-    writeValues(epoch(1, 2.5, 1), folder / "c.t7");
-    writeValues(epoch(2, 1.5), folder / "d.t7");
+    writeT7File(epoch(1, 2.5), {}, folder / "a");
+    writeT7File(epoch(1, 2.5), {}, folder / "deep/b.dat");
+    writeT7File(epoch(1, 2.5, 1), {}, folder / "c.t7");
+    writeT7File(epoch(2, 1.5), {}, folder / "d.t7");
     fs::copy(checkpointFile("convnet"), folder / "used.t7");
     writeBytes(folder / "cut", readBytes(checkpointFile("convnet")).substr(0, 5000));
     writeBytes(folder / "pointer.pt", "version https://git-lfs.github.com/spec/v1\n");
@@ -74,7 +75,7 @@ private slots:
     NetBuilder net;
     const std::string bloated = scratchFile("bloated.t7");
     const NodeId scratch = net.graph.addTensor({Scalar::Float}, {3'000'000});
-    writeValues(net.file(net.set(net.convolution(2, 2, 3), {{"finput", scratch}})), bloated);
+    writeT7File(net.file(net.set(net.convolution(2, 2, 3), {{"finput", scratch}})), {}, bloated);
     for (const auto& [file, kind] :
          {std::pair(bloated, "saved-buffers"), {checkpointFile("sequencer-lstm"), "step-clones"}}) {
       const std::string out = scratchFile("cleared.t7");

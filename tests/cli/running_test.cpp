@@ -9,6 +9,7 @@
 #include "io/checkpoint/checkpoint.h"
 #include "io/image/image.h"
 #include "io/input/input.h"
+#include "io/t7/t7.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
 #include "tests/support/net_builder.h"
@@ -24,7 +25,7 @@ class RunningTest : public QObject {
 
   static std::string saved(const Graph& graph) {
     std::string file = scratchFile("model.t7");
-    writeValues(graph, file);
+    writeT7File(graph, {}, file);
     return file;
   }
 

@@ -1,4 +1,4 @@
-# What the fuzzers and the mutation test do to a file. docs/limits.md says how to fuzz.
+# What the fuzzers and the mutation test do to a file. CONTRIBUTING.md says how to fuzz.
 add_library(wick_fuzz_support STATIC exercise.cpp exercise_python.cpp mutate.cpp)
 target_link_libraries(wick_fuzz_support PUBLIC wick_checkpoint)
 target_precompile_headers(wick_fuzz_support PRIVATE ${WICK_COMMON_HEADERS})

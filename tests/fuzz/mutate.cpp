@@ -62,26 +62,30 @@ private:
   void mutateTensor(Tensor& tensor) {
     if (tensor.size.empty()) return;
     const size_t d = below(tensor.size.size());
+    Shape size = tensor.size;
+    Shape stride = tensor.stride;
     switch (below(5)) {
       case 0:
-        tensor.size[d] = anyOf(edgeIntegers);
-        tensor.stride[d] = 0;
+        size[d] = anyOf(edgeIntegers);
+        stride[d] = 0;
         break;
       case 1:
-        tensor.size[d] /= 2;
+        size[d] /= 2;
         break;
       case 2:
-        std::swap(tensor.size[d], tensor.size.back());
-        std::swap(tensor.stride[d], tensor.stride.back());
+        std::swap(size[d], size.back());
+        std::swap(stride[d], stride.back());
         break;
       case 3:
-        tensor.size.pop_back();
-        tensor.stride.pop_back();
+        size.pop_back();
+        stride.pop_back();
         break;
       default:
-        tensor.size.push_back(1);
-        tensor.stride.push_back(anyOf(edgeIntegers));
+        size.push_back(1);
+        stride.push_back(anyOf(edgeIntegers));
     }
+    tensor.size = size;
+    tensor.stride = stride;
   }
 
   void mutateStorage(NodeId id) {
@@ -94,7 +98,7 @@ private:
   }
 
   void mutateTable(NodeId id) {
-    std::vector<Entry>& entries = graph_.edit<Table>(id).entries;
+    auto& entries = graph_.edit<Table>(id).entries;
     if (below(8) == 0) {
       const Table* other = graph_.table(graph_.fieldsOf(anyOf(nodes_)));
       if (other && !other->entries.empty()) entries.push_back(anyOf(other->entries));

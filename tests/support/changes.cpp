@@ -74,7 +74,7 @@ private:
     if (!isStorage) {
       const Scalar other = view.type.scalar == Scalar::Double ? Scalar::Float : Scalar::Double;
       add(Kind::Type, "cast",
-          remade({other, view.type.residence}, view.isEmpty() ? Shape() : view.size, 0));
+          remade({other, view.type.residence}, view.isEmpty() ? Shape() : view.size.get(), 0));
     }
     if (view.isEmpty()) return;
     add(Kind::Value, "one value changed", remade(view.type, view.size, 1));

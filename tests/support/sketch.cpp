@@ -40,7 +40,7 @@ NodeId Sketch::tensor(const Shape& size, TensorType type) {
 
 NodeId Sketch::view(NodeId tensor, int64_t offset, const Shape& size, const Shape& stride) {
   const Tensor& base = *graph.tensor(tensor);
-  return graph.add(Tensor{base.type, base.version, base.storage, {}, offset, size, stride});
+  return graph.add(Tensor{base.type, base.version, {}, base.storage, offset, size, stride});
 }
 
 void Sketch::set(NodeId holder, std::string_view name, NodeId node) {

@@ -72,7 +72,7 @@ void Conversion::become(std::string_view className, int version) {
   if (graph().object(node())) change().edit<Object>(node()).version = version;
   // cudnn.convert carries the fields of either backend over to the other, so both kinds go.
   const ClassInfo* twin = findClass(twin_);
-  std::erase_if(change().edit<Table>(graph().fieldsOf(node())).entries, [&](const Entry& entry) {
+  change().edit<Table>(graph().fieldsOf(node())).entries.eraseIf([&](const Entry& entry) {
     const std::string_view name = entry.key.text();
     return isBookkeeping(name) || isScratch(&info(), name) || isScratch(twin, name);
   });

@@ -180,7 +180,7 @@ private:
     const auto placeOf = [&](ModuleIndex module, std::string_view field) {
       const Tensor* tensor = graph_.tensor(graph_.field(surgery_.nodeOf(module), field).id());
       return tensor ? std::tuple(tensor->storage, tensor->offset, tensor->size)
-                    : std::tuple(noNode, int64_t{0}, Shape());
+                    : std::tuple(noNode, int64_t{0}, SharedShape());
     };
     return placeOf(a, "weight") == placeOf(b, "weight") && placeOf(a, "bias") == placeOf(b, "bias");
   }
@@ -201,7 +201,7 @@ private:
       if (!old) continue;
       const auto [zeros, isFirst] = gradients.try_emplace({old->storage, old->offset});
       if (isFirst)
-        zeros->second = graph.addTensor(tensor.type, old->isEmpty() ? Shape() : tensor.size);
+        zeros->second = graph.addTensor(tensor.type, old->isEmpty() ? Shape() : tensor.size.get());
       graph.setField(node, gradientField,
                      Value::node(graph.add(Tensor(*graph.tensor(zeros->second)))));
     }

@@ -25,8 +25,8 @@ void deriveWeight(Editor& editor, const Module& module) {
   const int64_t axis =
       wraps ? graph.field(module.node, "outputDim").toInteger().value_or(1) - 1 : 0;
   const auto countOf = [&](NodeId id) { return graph.tensor(id) ? graph.tensor(id)->count() : 0; };
-  const Shape size = countOf(weight) > 0 ? graph.tensor(weight)->size
-                     : countOf(v) > 0    ? graph.tensor(v)->size
+  const Shape size = countOf(weight) > 0 ? graph.tensor(weight)->size.get()
+                     : countOf(v) > 0    ? graph.tensor(v)->size.get()
                                          : Shape();
   if (axis < 0 || axis >= std::ssize(size) || countOf(g) != size[axis] ||
       countOf(v) != elementCount(size)) {

@@ -92,7 +92,7 @@ void removeModules(Editor& editor, const Edit&) {
     if (seats.contains(*seat)) continue;
     for (const Seat each : withCopies(surgery.seating(), surgery.clones(), *seat))
       seats.insert(each);
-    byModel[modelAround(inventory, seat->container)].push_back(*seat);
+    byModel[inventory.modelAround(seat->container)].push_back(*seat);
     const Routing routing = surgery.seating().partsOf(seat->container).routing;
     editor.note(fmt::format("Removed {}{}.", name,
                             routing == Routing::Sequential || routing == Routing::Graph

@@ -95,8 +95,9 @@ Value parseNumbers(Graph& graph, NodeId old, std::string_view text) {
     throw RequestError(view.size.size() > 1 ? "it takes " + plural(view.count(), "number")
                                             : "it takes at least one number");
   }
-  const NodeId tensor = addTensorOf(
-      graph, view.type, view.size.size() > 1 ? view.size : Shape{std::ssize(numbers)}, numbers);
+  const NodeId tensor =
+      addTensorOf(graph, view.type,
+                  view.size.size() > 1 ? view.size.get() : Shape{std::ssize(numbers)}, numbers);
   if (!isFloating(view.type.scalar) && readDoubles(graph, tensor) != numbers)
     throw RequestError("a number is too large for " + view.type.tensorClass());
   return Value::node(graph.tensor(old) ? tensor : graph.tensor(tensor)->storage);

@@ -155,7 +155,7 @@ void Surgery::shieldInputs() {
   const std::vector<bool> inClone = markClones(*inventory_, findCloneSets(*inventory_));
   std::set<ModuleIndex> models;
   for (const ModuleIndex container : touched_) {
-    const ModuleIndex model = modelAround(*inventory_, container);
+    const ModuleIndex model = inventory_->modelAround(container);
     if (inClone[container] || !models.insert(model).second) continue;
     const auto modules =
         std::span(inventory_->modules()).first(inventory_->modules()[model].end).subspan(model);

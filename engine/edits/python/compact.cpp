@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "engine/base/text.h"
 #include "engine/edits/python/steps.h"
@@ -20,13 +19,10 @@ struct Packing {
 };
 
 Packing packingOf(const Tensor& view) {
-  std::vector<size_t> order(view.size.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t d) { return view.stride[d]; });
-  Packing packing{view, Shape(order.size())};
+  const std::vector<size_t> order = axesInMemoryOrder(view);
+  Packing packing{withAxes(view, order), Shape(order.size())};
   for (size_t i = 0; i < order.size(); ++i) {
-    packing.source.stride[i] = view.stride[order[i]];
-    packing.source.size[i] = packing.source.stride[i] == 0 ? 1 : view.size[order[i]];
+    if (packing.source.stride[i] == 0) packing.source = withSize(packing.source, i, 1);
   }
   const Shape dense = denseStrides(packing.source.size);
   for (size_t i = 0; i < order.size(); ++i)

@@ -44,8 +44,10 @@ void drop(Editor& editor, const Edit& edit) {
   if (target.slot.holder == noNode)
     throw RequestError(fmt::format("dropping {} would leave nothing in the file", path));
   if (const std::optional<KeyGroup> group = keyGroupOf(editor.before(), target.value.id())) {
-    const size_t count = std::erase_if(editor.change().edit<Table>(group->dict).entries,
-                                       [&](const Entry& entry) { return group->holds(entry.key); });
+    const auto isDropped = [&](const Entry& entry) { return group->holds(entry.key); };
+    auto& entries = editor.change().edit<Table>(group->dict).entries;
+    const size_t count = std::ranges::count_if(entries, isDropped);
+    entries.eraseIf(isDropped);
     editor.note(fmt::format("Dropped {} ({}).", path, plural(count, "key")));
   } else if (isRemovable(editor.inventory(), target.slot)) {
     removeEntry(editor, target.slot);

@@ -19,7 +19,7 @@ namespace {
 void renamePaths(Graph& graph, NodeId table, const std::string& prefix) {
   std::vector<Entry> entries;
   std::unordered_map<Value, size_t> positions;
-  for (Entry entry : std::vector(graph.table(table)->entries)) {
+  for (Entry entry : graph.table(table)->entries.toVector()) {
     std::string path = std::string(entry.key.text()) + ".";
     if (entry.key.isString() && !entry.key.text().empty()) {
       path = prefix.starts_with(path) ? "" : unwrappedKey(path, prefix);
@@ -55,7 +55,7 @@ size_t stripFrom(Editor& editor, NodeId stateDict) {
   const Graph& before = editor.before();
   const NodeId table = before.fieldsOf(stateDict);
   const std::string prefix = wrapperPrefixOf(*before.table(table));
-  std::vector<Entry> entries = before.table(table)->entries;
+  std::vector<Entry> entries = before.table(table)->entries.toVector();
   std::unordered_map<Value, Value> renamed;
   std::unordered_set<Value> keys;
   for (Entry& entry : entries) {

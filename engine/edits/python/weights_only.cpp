@@ -102,8 +102,8 @@ private:
     const Table* content = before_.table(object->fields);
     if (!isOnlyFilled || !parts.appended.isNil() || (content ? !content->isDict() : !isNamespace))
       return;
-    editor_.change().editNode(id) =
-        Table{content ? content->entries : std::vector<Entry>(), Table::Kind::Dict};
+    editor_.change().replace(
+        id, Table{content ? content->entries : std::vector<Entry>(), Table::Kind::Dict});
     ++others_;
   }
 
@@ -118,14 +118,14 @@ private:
       marks.isParameter = marks.requiresGrad = false;
     }
     Object dict = *graph.object(addOrderedDict(graph, std::move(entries)));
-    graph.editNode(module) = std::move(dict);
+    graph.replace(module, std::move(dict));
     ++modules_;
   }
 
   void makeTensor(NodeId id, const NumpyValue& array) {
     Graph& graph = editor_.change();
     Tensor tensor = tensorOfArray(graph, array);
-    graph.editNode(id) = std::move(tensor);
+    graph.replace(id, std::move(tensor));
     ++arrays_;
   }
 

@@ -60,7 +60,7 @@ Values convertLayer(Call& call, const Values& input) {
 /// The child's weight is g v / |v|, with a row of v for each index of `outputDim`.
 Values weightNormLayer(Call& call, const Values& input) {
   const Shape size =
-      call.has("weightSize") ? call.sizes("weightSize") : call.storedTensor("weight").size;
+      call.has("weightSize") ? call.sizes("weightSize") : call.storedTensor("weight").size.get();
   const int64_t axis = call.positive("outputDim", 1) - 1;
   if (axis >= std::ssize(size)) invalid("outputDim is past the weight's dimensions");
   Shape outputFirst = size;

@@ -6,14 +6,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/base/text.h"
 #include "engine/model/python/kinds.h"
 
 namespace wick {
 namespace {
-
-bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, name) > 0;
-}
 
 bool skip(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;

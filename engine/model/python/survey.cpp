@@ -33,13 +33,13 @@ public:
 
   Survey run() {
     survey_.scopes.emplace_back();
-    for (uint32_t root = 0; root < graph_.roots.size(); ++root) search({{noNode, root}});
+    survey_.fill(0, [&] {
+      for (uint32_t root = 0; root < graph_.roots.size(); ++root) search({{noNode, root}});
+    });
     for (size_t scope = 1; scope < survey_.scopes.size(); ++scope) {
       if (scope % 1024 == 0) progress_.report("Finding modules", scope, survey_.scopes.size());
-      beginScope(survey_.scopes[scope]);
-      searchModule(survey_.scopes[scope].node);
+      survey_.fill(scope, [&] { searchModule(survey_.scopes[scope].node); });
     }
-    beginScope(survey_.scopes.emplace_back());
     return std::move(survey_);
   }
 
@@ -47,19 +47,14 @@ private:
   static constexpr uint32_t unmet = UINT32_MAX;
 
   void grow() {
-    survey_.places.resize(graph_.size());
+    survey_.places.grow(graph_.size());
     scopeOf_.resize(graph_.size(), unmet);
-  }
-
-  void beginScope(Survey::Scope& scope) const {
-    scope.firstMention = survey_.mentions.size();
-    scope.firstView = survey_.views.size();
   }
 
   bool meet(Slot slot, NodeId id) {
     if (id == noNode || scopeOf_[id] != unmet) return false;
     scopeOf_[id] = 0;
-    survey_.places[id] = slot;
+    survey_.places.set(id, slot);
     return true;
   }
 
@@ -95,7 +90,7 @@ private:
 
   void listAttributes(NodeId module, NodeId table) {
     std::vector<Place>& places = contents_[module];
-    const std::vector<Entry>& entries = graph_.table(table)->entries;
+    const auto& entries = graph_.table(table)->entries;
     const bool isScript = graph_.python->kind == PythonFile::Kind::TorchScript;
     for (uint32_t i = 0; i < entries.size(); ++i) {
       Place place{Slot::ofEntry(table, i)};
@@ -114,7 +109,7 @@ private:
   void listKeys(NodeId module, NodeId table) {
     std::unordered_map<std::string_view, Slot> known;
     if (const auto index = graph_.keyIndexes.find(table); index != graph_.keyIndexes.end()) {
-      const std::vector<Entry>& groups = graph_.table(index->second)->entries;
+      const auto& groups = graph_.table(index->second)->entries;
       for (size_t i = 0; i < groups.size(); ++i)
         known.emplace(groups[i].key.text(), Slot::ofEntry(index->second, i));
     }
@@ -158,8 +153,7 @@ private:
     const bool isNew = meet(place.slot, id);
     if (const Tensor* tensor = graph_.tensor(id); tensor || graph_.storage(id)) {
       if (tensor) meet({id, 0}, tensor->storage);
-      survey_.views.push_back(
-          {id, tensor ? tensor->storage : id, place.slot, noModule, place.role});
+      survey_.views.push_back({place.slot, place.role});
       return;
     }
     const bool isContent = graph_.object(place.slot.holder) && place.slot.index == 0;

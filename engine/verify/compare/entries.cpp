@@ -40,7 +40,7 @@ std::vector<Keyed> sortedEntries(const Graph& graph, NodeId id, std::vector<Slot
 
 bool lookAlike(const Graph& ours, Value a, const Graph& theirs, Value b) {
   if (!a.isNode() || !b.isNode()) return a.isNode() == b.isNode() && isSameScalar(a, b);
-  if (ours.node(a.id()).index() != theirs.node(b.id()).index()) return false;
+  if (ours.kindOf(a.id()) != theirs.kindOf(b.id())) return false;
   if (const Table* table = ours.table(a.id()))
     return table->entries.size() == theirs.table(b.id())->entries.size();
   const Tensor* tensor = ours.tensor(a.id());

@@ -40,7 +40,7 @@ bool haveSameForm(const Graph& ours, NodeId a, const Graph& theirs, NodeId b) {
   while (!pending.empty()) {
     const auto [x, y] = pending.back();
     pending.pop_back();
-    if (ours.node(x).index() != theirs.node(y).index() || ours.className(x) != theirs.className(y))
+    if (ours.kindOf(x) != theirs.kindOf(y) || ours.className(x) != theirs.className(y))
       return false;
     if (ours.tensor(x) || ours.storage(x)) {
       if (viewOf(ours, x).size != viewOf(theirs, y).size) return false;

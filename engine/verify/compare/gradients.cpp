@@ -14,8 +14,18 @@ using State = ParameterUse::Gradient;
 
 class GradientStates {
 public:
-  explicit GradientStates(const Inventory& inventory) : inventory_(inventory) {
-    for (const ParameterUse& use : parameterUses(inventory)) {
+  /// Of the modules that hold one side of the matches.
+  GradientStates(const Inventory& inventory, const std::vector<TensorMatch>& matches,
+                 std::vector<ViewIndex> TensorMatch::* side)
+      : inventory_(inventory) {
+    std::vector<bool> isMatched(inventory.modules().size());
+    for (const TensorMatch& match : matches) {
+      for (const ViewIndex view : match.*side) {
+        const ModuleIndex module = inventory.views()[view].module;
+        if (module != noModule) isMatched[module] = true;
+      }
+    }
+    for (const ParameterUse& use : parameterUses(inventory, isMatched)) {
       if (use.gradient == noNode) nil_.emplace(use.module, use.parameter);
       if (use.gradientField != inventory.modules()[use.module].info->workingGradient)
         states_[{use.module, use.parameter}] = use.state;
@@ -51,8 +61,8 @@ private:
 }  // namespace
 
 void compareGradients(Comparison& c) {
-  const GradientStates ours(c.before);
-  const GradientStates theirs(c.after);
+  const GradientStates ours(c.before, c.matches, &TensorMatch::before);
+  const GradientStates theirs(c.after, c.matches, &TensorMatch::after);
   for (const TensorMatch& match : c.matches) {
     const View& parameter = c.before.views()[match.before[0]];
     if (parameter.role != Role::Parameter) continue;

@@ -285,7 +285,7 @@ private:
       for (double& value : theirs)
         value = wasDeviation ? 1 / std::sqrt(value + eps) : 1 / (value * value) - eps;
       const NodeId same = addTensorOf(c_.reference, {Scalar::Double}, stored.size, theirs);
-      c_.reference.editNode(first.node) = Tensor(*c_.reference.tensor(same));
+      c_.reference.replace(first.node, Tensor(*c_.reference.tensor(same)));
       return;
     }
     report(first, misfit, std::ssize(ours));
@@ -304,7 +304,7 @@ private:
     }
     Tensor rounded = *tensor;
     rounded.storage = copy->second;
-    c_.reference.editNode(node) = std::move(rounded);
+    c_.reference.replace(node, std::move(rounded));
   }
 
   void report(const View& view, const Misfit& misfit, int64_t total) {

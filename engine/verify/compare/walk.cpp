@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/base/text.h"
 #include "engine/graph/elements.h"
@@ -13,10 +12,6 @@ namespace wick {
 namespace {
 
 using Kind = Difference::Kind;
-
-std::pair<NodeId, uint32_t> orderOf(Slot slot) {
-  return {slot.holder, slot.index};
-}
 
 bool isView(const Graph& graph, NodeId id) {
   return graph.tensor(id) || graph.storage(id);
@@ -40,21 +35,6 @@ std::string signatureOf(const Graph& graph, Slot key) {
 
 }  // namespace
 
-Walk::ViewFinder::ViewFinder(const Inventory& inventory)
-    : inventory_(inventory), sorted_(inventory.views().size()) {
-  std::iota(sorted_.begin(), sorted_.end(), 0);
-  std::ranges::stable_sort(sorted_, {}, [&](ViewIndex index) {
-    return std::pair(orderOf(inventory.views()[index].slot), inventory.views()[index].role);
-  });
-}
-
-std::optional<ViewIndex> Walk::ViewFinder::at(Slot slot) const {
-  const auto slotOf = [&](ViewIndex index) { return orderOf(inventory_.views()[index].slot); };
-  const auto found = std::ranges::lower_bound(sorted_, orderOf(slot), {}, slotOf);
-  if (found == sorted_.end() || slotOf(*found) != orderOf(slot)) return std::nullopt;
-  return *found;
-}
-
 Walk::Walk(Comparison& comparison)
     : c_(comparison),
       ours_(c_.before.graph()),
@@ -62,8 +42,8 @@ Walk::Walk(Comparison& comparison)
       ourViews_(c_.before),
       theirViews_(c_.after),
       forms_(c_),
-      forward_(ours_.size(), noNode),
-      backward_(theirs_.size(), noNode),
+      forward_(ours_.size()),
+      backward_(theirs_.size()),
       compared_(ours_.size()),
       isNodeData_(ours_.size()) {
   for (const Module& module : c_.before.modules()) {
@@ -130,7 +110,7 @@ void Walk::compareNodes(const Step& step, NodeId a, NodeId b) {
     }
     return;
   }
-  if (ourModule != theirModule || ours_.node(a).index() != theirs_.node(b).index() ||
+  if (ourModule != theirModule || ours_.kindOf(a) != theirs_.kindOf(b) ||
       ours_.className(a) != theirs_.className(b)) {
     return reportChange(step);
   }
@@ -240,8 +220,8 @@ void Walk::compareFunctions(const Step& step, NodeId a, NodeId b) {
 bool Walk::identify(NodeId a, NodeId b, ModuleIndex module) {
   if (forward_[a] == b) return true;
   if (forward_[a] == noNode && backward_[b] == noNode) {
-    forward_[a] = b;
-    backward_[b] = a;
+    forward_.set(a, b);
+    backward_.set(b, a);
     return true;
   }
   c_.builtDifferently = true;
@@ -277,7 +257,7 @@ void Walk::pairKnownKeys(NodeKeys& keys) {
 /// A key that the walk has met elsewhere has no other partner: a look-up by it would fail.
 void Walk::pairOtherKeys(NodeKeys& keys) {
   const auto sortedStrangers = [&](const Graph& graph, const std::vector<Slot>& slots,
-                                   const std::vector<NodeId>& partners, bool areOurs) {
+                                   const NodeMap& partners, bool areOurs) {
     std::multimap<std::string, Slot> strangers;
     for (const Slot key : slots) {
       if (partners[valueAt(graph, key).id()] == noNode) {

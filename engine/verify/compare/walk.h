@@ -4,9 +4,11 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/graph/node_map.h"
 #include "engine/verify/compare/comparison.h"
 #include "engine/verify/compare/entries.h"
 #include "engine/verify/compare/forms.h"
+#include "engine/verify/compare/view_finder.h"
 
 namespace wick {
 
@@ -100,18 +102,6 @@ private:
   std::optional<Rule> ruleForLostFunction(const ModulePair& pair, std::string_view name) const;
   bool keepsItsType(const ModulePair& pair, TensorType was, TensorType is) const;
 
-  /// The views of one file, by their slots.
-  class ViewFinder {
-  public:
-    explicit ViewFinder(const Inventory& inventory);
-    /// The first, where a slot has several roles.
-    std::optional<ViewIndex> at(Slot slot) const;
-
-  private:
-    const Inventory& inventory_;
-    std::vector<ViewIndex> sorted_;
-  };
-
   Comparison& c_;
   const Graph& ours_;
   const Graph& theirs_;
@@ -120,8 +110,8 @@ private:
   Forms forms_;
 
   /// By node: what it stands for in the other file, or noNode.
-  std::vector<NodeId> forward_;
-  std::vector<NodeId> backward_;
+  NodeMap forward_;
+  NodeMap backward_;
   /// By node of the first file: 1 once it has been compared beside the modules, 2 inside one.
   std::vector<uint8_t> compared_;
   /// By node of the first file: it is the `data` of an nngraph node.

@@ -212,7 +212,7 @@ void Walk::compareScratch(size_t pair, const EntryPair& field, FieldKind kind) {
   } else if (ours_.storage(was.id()) && theirs_.storage(is.id())) {
     isExplained = kind == FieldKind::CachedSize ||
                   ours_.storage(was.id())->count == theirs_.storage(is.id())->count;
-  } else if (was.isNode() && ours_.node(was.id()).index() != theirs_.node(is.id()).index()) {
+  } else if (was.isNode() && ours_.kindOf(was.id()) != theirs_.kindOf(is.id())) {
     // The first pass puts a table in place of the tensor that a module starts with, or the reverse.
     isExplained = isOutput && (ours_.table(was.id()) || theirs_.table(is.id()));
   }
@@ -220,7 +220,7 @@ void Walk::compareScratch(size_t pair, const EntryPair& field, FieldKind kind) {
   if (lists(ours.info->contract.carried, name) && hasElements(ours_, was) &&
       !lookAlike(ours_, was, theirs_, is)) {
     const auto sizeOf = [](const Graph& graph, Value value) {
-      return graph.tensor(value.id()) ? graph.tensor(value.id())->size : Shape();
+      return graph.tensor(value.id()) ? graph.tensor(value.id())->size.get() : Shape();
     };
     const Shape output = sizeOf(theirs_, theirs_.field(theirs.node, "output"));
     const bool isForSameInput =
@@ -286,7 +286,7 @@ bool Walk::isRecomputed(const ModulePair& pair, std::string_view name, Value was
   if (theirs.info->kindOf(name) == FieldKind::Unknown)
     return was.isNil() || is.isNil() || was.kind() == is.kind();
   if (!was.isNode()) return true;
-  if (!is.isNode() || ours_.node(was.id()).index() != theirs_.node(is.id()).index()) return false;
+  if (!is.isNode() || ours_.kindOf(was.id()) != theirs_.kindOf(is.id())) return false;
   if (const Tensor* from = ours_.tensor(was.id())) {
     const Tensor& to = *theirs_.tensor(is.id());
     const bool mayResize = lists(theirs.info->contract.ones, name) && !to.isEmpty();

@@ -160,7 +160,7 @@ void runModel(Promise& p, const Expectation& expectation, ModuleIndex model,
 /// Runs `work`, unless models are not to run, or they are too large.
 void tryRunning(Promise& p, ModuleIndex place, const std::function<void()>& work) {
   if (!p.c.options.runModels)
-    return p.c.skip(modelAround(p.c.before, place), "only stored values were compared, as asked");
+    return p.c.skip(p.c.before.modelAround(place), "only stored values were compared, as asked");
   try {
     work();
   } catch (const layers::LayerError& error) {
@@ -180,7 +180,7 @@ void expectOutputs(Promise& p, const Expectation& expectation) {
   for (const ModuleIndex place : expectation.places) {
     // What a clone runs has been held to the same changes as its original.
     if (!inClone[place] || expectation.places.size() == 1)
-      byModel[modelAround(p.c.before, place)].push_back(place);
+      byModel[p.c.before.modelAround(place)].push_back(place);
   }
   for (const auto& entry : byModel)
     tryRunning(p, entry.first, [&] { runModel(p, expectation, entry.first, entry.second); });

@@ -32,7 +32,7 @@ constexpr PromiseRow rows[]{
 };
 
 bool isSameNode(const Graph& was, const Graph& is, NodeId id) {
-  if (was.node(id).index() != is.node(id).index()) return false;
+  if (was.kindOf(id) != is.kindOf(id)) return false;
   if (const Tensor* a = was.tensor(id)) {
     const Tensor& b = *is.tensor(id);
     return std::tie(a->type, a->version, a->storage, a->offset, a->size, a->stride) ==

@@ -105,7 +105,7 @@ private:
             ? was->fields == is->fields && was->body == is->body &&
                   std::ranges::equal(was->extra, is->extra,
                                      [&](Value a, Value b) { return a == b || isPlainForm(a, b); })
-            : original_.node(id).index() == edited_.node(id).index();
+            : original_.kindOf(id) == edited_.kindOf(id);
     if (isSame) return;
     if (!was || !c_.wasAskedFor(WeightsOnly) ||
         isAllowedGlobal(nameOfGlobal(was->extra[callableSlot])))

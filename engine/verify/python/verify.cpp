@@ -19,19 +19,6 @@ namespace {
 
 using Kind = Difference::Kind;
 
-bool haveSameBytes(const Piece& ours, const Piece& theirs, const Progress& progress) {
-  if (ours.size != theirs.size) return false;
-  bool areSame = true;
-  uint64_t done = 0;
-  ours.stream([&](std::span<const std::byte> block) {
-    progress.throwIfCancelled();
-    const std::string other = Piece{theirs.bytes.advanced(done), block.size()}.text();
-    areSame = areSame && std::memcmp(other.data(), block.data(), block.size()) == 0;
-    done += block.size();
-  });
-  return areSame;
-}
-
 Verification finish(Comparison& c) {
   python::compareTensors(c);
   std::erase_if(c.matches, [&](const TensorMatch& match) {
@@ -85,11 +72,11 @@ Graph withOriginalTensors(const Graph& original, Graph edited) {
     const Tensor* tensor = original.tensor(id);
     if (const auto array = edited.tensor(id) ? readNumpy(original, id) : std::nullopt) {
       Tensor made = tensorOfArray(edited, *array);
-      edited.editNode(id) = std::move(made);
+      edited.replace(id, std::move(made));
     }
-    if (tensor) edited.editNode(id) = *tensor;
+    if (tensor) edited.replace(id, *tensor);
     const NodeId storage = tensor ? tensor->storage : id;
-    if (original.storage(storage)) edited.editNode(storage) = original.node(storage);
+    if (original.storage(storage)) edited.replace(storage, original.copyOf(storage));
   }
   return edited;
 }
@@ -131,7 +118,7 @@ void python::compareFiles(Comparison& c) {
   }
   for (const auto& [name, content] : ours.attachments) {
     const auto other = theirs.attachments.find(name);
-    if (other == theirs.attachments.end() || !haveSameBytes(content, other->second, c.progress))
+    if (other == theirs.attachments.end() || !content.hasSameBytesAs(other->second, c.progress))
       c.differ(Kind::Structure, noModule,
                fmt::format("the record {} is {}", name,
                            other == theirs.attachments.end() ? "gone" : "another"));

@@ -11,7 +11,7 @@ NodeId modelFor(const Inventory& inventory, const Item& selected, NodeId previou
   const ModuleIndex kept = moduleOf(inventory, {Item::Kind::Module, previous});
   for (const ModuleIndex module : {moduleOf(inventory, selected), kept}) {
     if (module == noModule) continue;
-    const ModuleIndex model = modelAround(inventory, module);
+    const ModuleIndex model = inventory.modelAround(module);
     if (std::ranges::count(models, model) > 0) return inventory.modules()[model].node;
   }
   return models.empty() ? noNode : inventory.modules()[models.front()].node;

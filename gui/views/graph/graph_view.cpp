@@ -7,6 +7,7 @@
 #include <QTimer>
 #include <QToolButton>
 
+#include "engine/graph/path.h"
 #include "engine/views/blocks.h"
 #include "engine/views/names.h"
 #include "engine/views/shapes.h"
@@ -121,7 +122,7 @@ void GraphView::makeControls() {
   models_->setMaximumWidth(280);
   models_->hide();
   input_->setAccessibleName(tr("Input shape"));
-  input_->setPlaceholderText(tr("Input shape"));
+  input_->setPlaceholderText(tr("Shape"));
   input_->setToolTip(tr("The shape of an input, such as 1x3x224x224. Empty lets Wick infer one."));
   input_->setMaximumWidth(140);
   bar().addWidget(models_, 6);
@@ -146,7 +147,7 @@ void GraphView::makeControls() {
     layOut();
   });
 
-  plan_ = addButton(tr("Plan"), tr("Show which buffers time-step clones may share"));
+  plan_ = addButton(tr("Buffer reuse"), tr("Show which buffers time-step clones may share"));
   plan_->setCheckable(true);
   connect(plan_, &QToolButton::toggled, this, &GraphView::layOutAfresh);
   const auto add = [this](const QString& text, const QString& tip, auto action) {
@@ -193,8 +194,7 @@ bool GraphView::takeModelOfSelection() {
       inventory.modules()[scene_->model].node == model_) {
     return false;
   }
-  while (inventory.modules()[module].parent != noModule)
-    module = inventory.modules()[module].parent;
+  module = inventory.modelAround(module);
   if (inventory.modules()[module].node == model_) return false;
   setModel(inventory.modules()[module].node);
   return true;
@@ -213,7 +213,10 @@ void GraphView::listModels() {
   models_->clear();
   for (ModuleIndex module = 0; module < modules.size(); module = modules[module].end) {
     if (models_->count() >= mostListedModels && modules[module].node != model_) continue;
-    models_->addItem(toQt(moduleLabel(inventory, module)), modules[module].node);
+    models_->addItem(toQt(displayPath(inventory.pathOf(modules[module].node))),
+                     modules[module].node);
+    models_->setItemData(models_->count() - 1, plainTip(toQt(moduleLabel(inventory, module))),
+                         Qt::ToolTipRole);
   }
   models_->setCurrentIndex(models_->findData(model_));
   models_->setVisible(models_->count() > 1);

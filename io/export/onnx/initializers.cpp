@@ -1,7 +1,6 @@
 #include "io/export/onnx/initializers.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/graph/elements.h"
 #include "io/export/names.h"
@@ -85,17 +84,10 @@ std::string Initializers::reshaped(const std::string& value, const Shape& from, 
 
 std::string Initializers::cutFrom(size_t base, const Tensor& part) {
   const Weight& source = weights_.tensors[base];
-  Shape order(part.size.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int64_t a, int64_t b) { return part.stride[a] > part.stride[b]; });
-  Tensor dense = part;
+  const std::vector<size_t> order = axesInMemoryOrder(part);
+  const Tensor dense = withAxes(part, order);
   Shape back(order.size());
-  for (size_t i = 0; i < order.size(); ++i) {
-    dense.size[i] = part.size[order[i]];
-    dense.stride[i] = part.stride[order[i]];
-    back[order[i]] = static_cast<int64_t>(i);
-  }
+  for (size_t i = 0; i < order.size(); ++i) back[order[i]] = static_cast<int64_t>(i);
   const int64_t start = part.offset - source.view.offset;
   const int64_t end = start + part.count();
   if (part.storage != source.view.storage || !source.view.isContiguous() || !dense.isContiguous() ||

@@ -52,11 +52,11 @@ private:
                              .data = castBytes(old.data, old.type.scalar, weight.scalar)});
     }
     return graph_.add(Tensor{.type = {weight.scalar},
-                             .storage = storage->second,
                              .marks = {.isScalar = weight.shape.empty()},
+                             .storage = storage->second,
                              .offset = view.offset,
                              .size = size,
-                             .stride = isReshaped ? denseStrides(size) : view.stride});
+                             .stride = isReshaped ? denseStrides(size) : view.stride.get()});
   }
 
   const Weights& weights_;

@@ -76,13 +76,8 @@ Tensor TensorSource::shaped(const Binding& tensor) {
 }
 
 Binding TensorSource::permuted(Binding tensor, const std::vector<int>& order) {
-  const Tensor view = shaped(tensor);
-  Tensor& result = tensor.pieces[0] = view;
-  for (size_t axis = 0; axis < order.size(); ++axis) {
-    result.size[axis] = view.size[order[axis]];
-    result.stride[axis] = view.stride[order[axis]];
-  }
-  tensor.shape = result.size;
+  tensor.pieces[0] = withAxes(shaped(tensor), {order.begin(), order.end()});
+  tensor.shape = tensor.pieces[0].size;
   return tensor;
 }
 
@@ -92,9 +87,7 @@ Binding TensorSource::rowsOf(Binding tensor, const Shape& starts, int64_t rows) 
   for (const int64_t start : starts) {
     if (start < 0 || rows < 1 || rows > view.size[0] - start)
       layers::invalid(fmt::format("{} is too small for the settings", tensor.name));
-    Tensor& block = tensor.pieces.emplace_back(view);
-    block.offset += start * view.stride[0];
-    block.size[0] = rows;
+    tensor.pieces.emplace_back(withSize(view, 0, rows)).offset += start * view.stride[0];
   }
   tensor.shape[0] = rows * std::ssize(starts);
   return tensor;

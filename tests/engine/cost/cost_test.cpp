@@ -5,6 +5,7 @@
 #include "engine/cost/budget.h"
 #include "engine/model/clones.h"
 #include "io/checkpoint/checkpoint.h"
+#include "io/t7/t7.h"
 #include "tests/bench/resnet50.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -81,7 +82,7 @@ class CostTest : public QObject {
                          std::map<std::vector<std::string>, std::string>& lists) {
     const Checkpoint model = modelOf(name);
     const std::string file = scratchFile("model.t7");
-    writeValues(model.graph(), file);
+    writeT7File(model.graph(), {}, file);
     const NodeId node = model.inventory().modules()[0].node;
     for (const layers::Types& input : inputsFor(name, model.inventory())) {
       Graph data;
@@ -89,7 +90,7 @@ class CostTest : public QObject {
                                                 {layers::naturalPrecision(model.graph(), node)});
       data.roots = {layers::addTensors(data, randomInput(trace, 1))};
       const std::string inputFile = scratchFile("input.t7");
-      writeValues(data, inputFile);
+      writeT7File(data, {}, inputFile);
       lists[model.inventory().packages()] +=
           fmt::format("{}|{}\t{}\t{}\n", name, formatTypes(input), file, inputFile);
     }

@@ -7,6 +7,7 @@
 #include "engine/model/clones.h"
 #include "engine/run/probe.h"
 #include "io/checkpoint/checkpoint.h"
+#include "io/t7/t7.h"
 #include "tests/support/files.h"
 #include "tests/support/torch7.h"
 
@@ -47,7 +48,7 @@ class DeliberateSweepTest : public QObject {
 
   static fs::path write(const Graph& graph) {
     fs::path file = scratchFile("model.t7");
-    writeValues(graph, file);
+    writeT7File(graph, {}, file);
     return file;
   }
 

@@ -79,7 +79,7 @@ private slots:
     QVERIFY(sketch.graph.field(tensor, "size").isNil());
     QVERIFY(sketch.graph.array(noNode).empty());
     QVERIFY(!findField(sketch.graph, tensor, "size"));
-    QVERIFY_THROWS_EXCEPTION(Error, sketch.graph.editNode(noNode));
+    QVERIFY_THROWS_EXCEPTION(Error, sketch.graph.replace(noNode, Table()));
   }
 
   void aSerialisedTableHasAClass() {

@@ -55,7 +55,8 @@ bool changeOneThing(Graph& graph, NodeId id, std::mt19937& random) {
     if (choice == 0) flipBit(graph, tensor);
     if (choice == 1) tensor.marks.requiresGrad = !tensor.marks.requiresGrad;
     if (choice == 2) tensor.marks.isParameter = !tensor.marks.isParameter;
-    if (choice == 3 && !std::exchange(tensor.marks.isScalar, false)) --tensor.size[0];
+    if (choice == 3 && !tensor.marks.isScalar) tensor = withSize(tensor, 0, tensor.size[0] - 1);
+    if (choice == 3) tensor.marks.isScalar = false;
     return true;
   }
   if (graph.object(id)) {
@@ -190,8 +191,7 @@ private slots:
         "its type was float32");
 
     Graph swapped = file.graph();
-    std::vector<Entry>& entries =
-        swapped.edit<Table>(swapped.fieldsOf(nodeAt(swapped, "model"))).entries;
+    auto& entries = swapped.edit<Table>(swapped.fieldsOf(nodeAt(swapped, "model"))).entries;
     std::swap(entries[1].key, entries[2].key);
     const Inventory wrong(swapped);
     QCOMPARE(verifyEdited(file.inventory(), wrong,

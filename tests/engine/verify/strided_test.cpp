@@ -41,11 +41,12 @@ private slots:
     for (int round = 0; round < 500; ++round) {
       Tensor view = *graph.tensor(tensors[round % 2]);
       view.offset = round;
-      view.size.resize(1 + random() % 4);
-      view.stride.resize(view.size.size());
-      for (int64_t& size : view.size) size = 1 + static_cast<int64_t>(random() % 9);
-      for (int64_t& stride : view.stride)
-        stride = std::array{0, 1, 3, 9, 2000, 100'000}[random() % 6];
+      Shape sizes(1 + random() % 4);
+      Shape strides(sizes.size());
+      for (int64_t& size : sizes) size = 1 + static_cast<int64_t>(random() % 9);
+      for (int64_t& stride : strides) stride = std::array{0, 1, 3, 9, 2000, 100'000}[random() % 6];
+      view.size = sizes;
+      view.stride = strides;
       const auto first = static_cast<int64_t>(round % 3 == 0 ? 0 : random() % view.count());
       const auto spared = static_cast<int64_t>(random() % (view.count() - first)) * (round % 4 / 2);
       std::vector<double> found(view.count() - first - spared);

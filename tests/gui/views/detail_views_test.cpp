@@ -191,7 +191,7 @@ private Q_SLOTS:
 
   void graphOverlaysThePlanWithItsReasons() {
     Rig rig(snapshotOf("siamese"), Page::Graph);
-    clickButton(rig.views, "Plan");
+    clickButton(rig.views, "Buffer reuse");
     QVERIFY(rig.view<GraphView>().caption().startsWith("Clones may share"));
     rig.select("modules[1].modules[1].modules[2]");
     const QString caption = rig.view<GraphView>().caption();

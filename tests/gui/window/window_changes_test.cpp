@@ -8,6 +8,7 @@
 #include "gui/core/text.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/treemap/treemap_view.h"
+#include "io/t7/t7.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -38,8 +39,8 @@ class WindowChangesTest : public QObject {
     const NodeId model = net.chain(
         {net.linear(3, 2), net.set(net.linear(2, 2), {{"bias", net.tensor({2}, {3, bias})}})});
     std::filesystem::path file = user.file(std::to_string(number) + ".t7");
-    writeValues(net.file(net.set(net.graph.add(Table()), {{"model", model}, {"epoch", number}})),
-                file);
+    writeT7File(net.file(net.set(net.graph.add(Table()), {{"model", model}, {"epoch", number}})),
+                {}, file);
     return file;
   }
 

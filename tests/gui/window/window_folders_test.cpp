@@ -8,6 +8,7 @@
 #include "gui/views/common/canvas.h"
 #include "gui/views/graph/graph_scene.h"
 #include "gui/views/graph/graph_view.h"
+#include "io/t7/t7.h"
 #include "tests/bench/resnet50.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/files.h"
@@ -71,7 +72,7 @@ private Q_SLOTS:
 
   void foldsBlocksAndFindsWhatIsInThem() {
     Driver user;
-    writeValues(bench::makeResNet50(), user.file("resnet.t7"));
+    writeT7File(bench::makeResNet50(), {}, user.file("resnet.t7"));
     user.open(user.file("resnet.t7"));
     user.press("Ctrl+3");
     const auto& graph = static_cast<GraphView&>(user.page().views().view(DetailViews::Page::Graph));

@@ -12,6 +12,7 @@
 #include "gui/views/cost/cost_view.h"
 #include "gui/views/run/run_view.h"
 #include "gui/views/treemap/treemap_view.h"
+#include "io/t7/t7.h"
 #include "tests/gui/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -27,7 +28,7 @@ class WindowRunningTest : public QObject {
   const QString tree = "Modules and tensors";
 
   static void open(Driver& user, const Graph& graph) {
-    writeValues(graph, user.file("model.t7"));
+    writeT7File(graph, {}, user.file("model.t7"));
     user.open(user.file("model.t7"));
   }
 

@@ -121,7 +121,7 @@ private slots:
       const Tensor& tensor = *file.graph().tensor(view.node);
       QCOMPARE(std::string(dtypeOf(tensor.type.scalar)).c_str(), listed["dtype"].toString());
       QCOMPARE(tensor.shape(), shapeOf(listed["shape"]));
-      QCOMPARE(tensor.marks.isScalar ? Shape() : tensor.stride, shapeOf(listed["stride"]));
+      QCOMPARE(tensor.marks.isScalar ? Shape() : tensor.stride.get(), shapeOf(listed["stride"]));
       QCOMPARE(tensor.offset, listed["offset"].toInteger());
       QCOMPARE(crcOf(file.graph(), tensor), listed["crc32"].toInteger());
       logical += static_cast<qint64>(tensor.viewedBytes());
@@ -219,7 +219,9 @@ private slots:
     const NodeId root = graph.fieldsOf(graph.roots[0].id());
     const Entry large{graph.string("large"),
                       Value::node(graph.addTensor({Scalar::Float}, {1100 << 20}))};
-    graph.edit<Table>(root).entries.insert(graph.edit<Table>(root).entries.begin(), large);
+    auto& entries = graph.edit<Table>(root).entries;
+    entries.push_back(large);
+    std::rotate(entries.begin(), entries.end() - 1, entries.end());
     // The zeros become a hole in the file.
     const std::filesystem::path path = scratchFile("large.pt");
     const std::vector<std::byte> zeros(1 << 20);

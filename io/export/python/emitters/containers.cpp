@@ -130,7 +130,7 @@ Symbol convertFormula(Site& site, const Symbol& x) {
 Part weightNormLayer(Site& site) {
   Part layer = site.partOf(site.firstChild());
   const Shape size =
-      site.has("weightSize") ? site.sizes("weightSize") : site.storedTensor("weight").size;
+      site.has("weightSize") ? site.sizes("weightSize") : site.storedTensor("weight").size.get();
   const int64_t axis = site.positive("outputDim", 1) - 1;
   if (axis >= std::ssize(size)) invalid("outputDim is past the weight's dimensions");
   const auto weight = std::ranges::find(layer.tensors, "weight", &Binding::name);
