@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Wick VERSION 0.1.0 DESCRIPTION "Inspect, trim and convert Torch7 and PyTorch models" LANGUAGES C CXX)
+project(Wick VERSION 0.2.0 DESCRIPTION "Inspect, trim and convert Torch7 and PyTorch models" LANGUAGES C CXX)
 
 option(WICK_GUI "Build the window" ON)
 option(WICK_CUDA "Build the GPU backend if the CUDA Toolkit and cuDNN are found" ON)

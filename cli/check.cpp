@@ -64,11 +64,11 @@ void printFinding(const Finding& finding, bool all) {
                         finding.bytes == 0 ? "" : " (" + formatBytes(finding.bytes) + ")"));
   printParagraph(finding.message);
   printPlaces(finding, all ? SIZE_MAX : 4);
-  if (finding.remedy) printLine(fmt::format("  Mend with: {}", flagsOf(*finding.remedy)));
+  if (finding.remedy) printLine(fmt::format("  Fix with: {}", flagsOf(*finding.remedy)));
   printLine();
 }
 
-void printFindings(const std::vector<Finding>& findings, bool all) {
+void printFindings(const std::vector<Finding>& findings, const SharingSummary& sharing, bool all) {
   constexpr size_t mostOfAKind = 5;
   for (const Finding& finding : all ? findings : abridged(findings, mostOfAKind)) {
     printFinding(finding, all);
@@ -78,6 +78,7 @@ void printFindings(const std::vector<Finding>& findings, bool all) {
     for (const Finding& finding : findings) sum += finding.severity == severity ? finding.count : 0;
     return sum;
   };
+  if (sharing.state != SharingSummary::State::None) printLine(sharing.line);
   printLine(findings.empty() ? "No findings."
                              : fmt::format("{}, {}, {} for information.",
                                            plural(count(Severity::Error), "error"),
@@ -89,11 +90,12 @@ Status check(const Arguments& arguments, const std::string& file) {
   const Progress& progress = terminalProgress();
   const Checkpoint checkpoint = openCheckpoint(file);
   const std::vector<Finding> findings = checkpoint.check({}, progress);
+  const SharingSummary sharing = checkpoint.summariseSharing(findings, progress);
   if (arguments.has("--json")) {
-    printJson(Json::object(),
+    printJson({{"sharing", {{"state", nameOf(sharing.state)}, {"message", sharing.line}}}},
               {{"findings", findings.size(), [&](size_t i) { return toJson(findings[i]); }}});
   } else {
-    printFindings(findings, arguments.has("--all"));
+    printFindings(findings, sharing, arguments.has("--all"));
   }
   const bool sound = std::ranges::count(findings, Severity::Error, &Finding::severity) == 0;
   return sound ? Status::Success : Status::Differs;

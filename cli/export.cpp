@@ -121,7 +121,7 @@ Command exportCommand() {
         .group = weights},
        {.names = "--input",
         .value = "FILE",
-        .help = "An example input: .t7, .npy or data.h5:/dataset",
+        .help = "An example input: .png, .jpg, .npy, .t7 or data.h5:/dataset",
         .group = models},
        {.names = "--shape",
         .value = "SHAPE",

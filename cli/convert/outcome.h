@@ -59,7 +59,7 @@ void printFailure(const Outcome& outcome);
 /// One line, for a file among many.
 void printBriefly(const Outcome& outcome);
 
-/// The keys are listed in docs/edits.md.
+/// The keys are listed in docs/json.md.
 Json toJson(const Outcome& outcome);
 
 }  // namespace wick::cli

@@ -171,7 +171,7 @@ private:
   std::vector<ViewIndex> tied_;
   std::unordered_map<NodeId, size_t> numbers_;
   std::vector<Cells> rows_{
-      {"Module / tensor", "Shape", "Role", "Viewed", "Keeps alive", "Shared storage"}};
+      {"Module / tensor", "Shape", "Role", "Unshared", "If saved alone", "Shared storage"}};
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "engine/run/input.h"
 
 // What a model costs on one input: parameters, arithmetic, and the memory that Torch7 would hold.
-// It is traced, so no tensor data is read. docs/cost.md says what is counted.
+// It is traced, so no tensor data is read. docs/running.md says what is counted.
 
 namespace wick {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/graph/path.h"
 #include "engine/views/blocks.h"
 #include "engine/views/names.h"
 
@@ -31,18 +32,46 @@ std::optional<std::string> cloneLabel(const Inventory& inventory, ModuleIndex mo
   return step ? std::optional("clone " + std::to_string(*step)) : std::nullopt;
 }
 
-void addViews(const Inventory& inventory, const Accounting& accounting, ModuleIndex module,
-              std::vector<Part>& parts) {
-  for (const View& view : inventory.viewsIn(module)) {
-    const ViewIndex index = inventory.indexOf(view);
-    const RoleBytes owned = accounting.ofView(index);
-    for (const Role role : {view.role, Role::Unreferenced}) {
-      if (owned[role] == 0) continue;
-      const auto kind = role == Role::Unreferenced ? Part::Kind::Unreferenced : Part::Kind::View;
-      parts.push_back({.kind = kind, .module = module, .view = index});
-      parts.back().bytes[role] = owned[role];
-    }
+void addView(const Inventory& inventory, const Accounting& accounting, ViewIndex index,
+             const Category* category, std::vector<Part>& parts) {
+  const View& view = inventory.views()[index];
+  const RoleBytes owned = accounting.ofView(index);
+  for (const Role role : {view.role, Role::Unreferenced}) {
+    if (owned[role] == 0) continue;
+    const auto kind = role == Role::Unreferenced ? Part::Kind::Unreferenced : Part::Kind::View;
+    parts.push_back({.kind = kind, .module = view.module, .view = index, .category = category});
+    parts.back().bytes[role] = owned[role];
   }
+}
+
+std::vector<Part> allPartsOf(const Inventory& inventory, const Accounting& accounting,
+                             const Part& whole) {
+  std::vector<Part> parts;
+  if (whole.kind == Part::Kind::Category) {
+    for (const Category& part : whole.category->parts) parts.push_back(categoryPart(part));
+    for (const ViewIndex view : whole.category->views)
+      addView(inventory, accounting, view, whole.category, parts);
+    return parts;
+  }
+  const bool ofClones = whole.kind == Part::Kind::Clones;
+  for (const Mention& mention : inventory.mentionsIn(whole.module)) {
+    if (mention.isLink || isPlacedClone(mention) != ofClones) continue;
+    parts.push_back(modulePart(accounting, mention.module));
+  }
+  if (ofClones) return parts;
+  parts.push_back(clonesPart(inventory, accounting, whole.module));
+  for (const View& view : inventory.viewsIn(whole.module))
+    addView(inventory, accounting, inventory.indexOf(view), nullptr, parts);
+  return parts;
+}
+
+/// Among the tensors of one field, only the module tells them apart.
+std::string labelOfView(const Inventory& inventory, const Part& part) {
+  const View& view = inventory.views()[part.view];
+  if (!part.category) return viewLabel(inventory, view);
+  return displayPath(view.module == noModule
+                         ? inventory.pathOf(view.slot)
+                         : inventory.pathOf(inventory.modules()[view.module].node));
 }
 
 }  // namespace
@@ -52,19 +81,14 @@ Part modulePart(const Accounting& accounting, ModuleIndex module) {
           .bytes = module == noModule ? accounting.file() : accounting.ofModule(module)};
 }
 
+Part categoryPart(const Category& category) {
+  return {.kind = Part::Kind::Category, .bytes = category.bytes, .category = &category};
+}
+
 std::vector<Part> partsOf(const Inventory& inventory, const Accounting& accounting,
                           const Part& whole, uint64_t leastBytes) {
   if (!whole.hasParts()) return {};
-  const bool ofClones = whole.kind == Part::Kind::Clones;
-  std::vector<Part> parts;
-  for (const Mention& mention : inventory.mentionsIn(whole.module)) {
-    if (mention.isLink || isPlacedClone(mention) != ofClones) continue;
-    parts.push_back(modulePart(accounting, mention.module));
-  }
-  if (!ofClones) {
-    parts.push_back(clonesPart(inventory, accounting, whole.module));
-    addViews(inventory, accounting, whole.module, parts);
-  }
+  std::vector<Part> parts = allPartsOf(inventory, accounting, whole);
   std::erase_if(parts, [](const Part& part) { return part.bytes.total() == 0; });
 
   const auto small = std::stable_partition(parts.begin(), parts.end(), [&](const Part& part) {
@@ -119,13 +143,25 @@ std::string partLabel(const Inventory& inventory, const Part& part) {
     case Part::Kind::Clones:
       return plural(part.count, "clone");
     case Part::Kind::View:
-      return viewLabel(inventory, inventory.views()[part.view]);
+      return labelOfView(inventory, part);
     case Part::Kind::Unreferenced:
-      return "unreferenced, kept by " + viewLabel(inventory, inventory.views()[part.view]);
+      return "unreferenced, kept by " + labelOfView(inventory, part);
     case Part::Kind::Rest:
       return plural(part.count, "small part");
+    case Part::Kind::Category:
+      return part.category->layers < 2 ? part.category->name
+                                       : part.category->name + " " + part.category->spread();
   }
   return {};
+}
+
+std::string briefPartLabel(const Inventory& inventory, const Part& part) {
+  if (part.kind == Part::Kind::Category) return part.category->name;
+  if (part.category) return {};
+  const std::string label = partLabel(inventory, part);
+  const bool isResidual = part.kind == Part::Kind::Module && part.module != noModule &&
+                          nameBlock(inventory, part.module).isResidual;
+  return isResidual ? label.substr(0, label.find(' ', label.rfind("Residual"))) : label;
 }
 
 }  // namespace wick

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/accounting.h"
 #include "engine/verify/diff/diff.h"
+#include "engine/views/categories.h"
 
 // The bytes of a file as parts within parts.
 
@@ -17,6 +17,7 @@ struct Part {
     View,          ///< what `view` owns in its own role
     Unreferenced,  ///< the bytes of `view`'s storage that no view covers
     Rest,          ///< `count` small parts of `module`, taken together
+    Category,      ///< `category`
   };
 
   Kind kind = Kind::Module;
@@ -24,12 +25,20 @@ struct Part {
   ViewIndex view = 0;
   uint64_t count = 0;
   RoleBytes bytes;
+  /// Also set for the views in it.
+  const Category* category = nullptr;
 
-  bool hasParts() const { return kind == Kind::Module || kind == Kind::Clones; }
+  bool hasParts() const {
+    if (kind == Kind::Category) return !category->parts.empty() || !category->views.empty();
+    return kind == Kind::Module || kind == Kind::Clones;
+  }
 };
 
 /// The part for a module, or for noModule the file.
 Part modulePart(const Accounting& accounting, ModuleIndex module);
+
+/// The category must outlive it.
+Part categoryPart(const Category& category);
 
 /// What `whole` is made of, largest first; their bytes sum to its own. Parts of no bytes are left
 /// out. Where several are under `leastBytes`, one Rest at the end stands for them.
@@ -45,5 +54,7 @@ std::optional<Magnitude> magnitudeOf(const Diff& diff, const Part& part);
 
 /// "3 Linear", "weight", "40 clones". Printable.
 std::string partLabel(const Inventory& inventory, const Part& part);
+/// For a small tile: without the widths of a block, the layers of a category or the path of a view.
+std::string briefPartLabel(const Inventory& inventory, const Part& part);
 
 }  // namespace wick

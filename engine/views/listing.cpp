@@ -60,6 +60,10 @@ private:
   std::vector<std::string> words_;
 };
 
+bool isShared(const Row& row) {
+  return row.bond != noBond && row.sharing != BondKind::None;
+}
+
 /// Whether the first expansion may open a line for the modules in it.
 bool holdsModules(const Listing& listing, LineIndex line) {
   constexpr size_t mostInTable = 8;
@@ -91,15 +95,16 @@ std::vector<Listing::Verdict> Listing::judgeRows(const Progress& progress) {
   for (RowIndex index = 0; index < rows.size(); ++index) {
     if (index % rowsPerReport == 0) progress.report("Filtering", index, rows.size());
     const Row& row = rows[index];
-    if (outline_.isVacant(index)) continue;
+    const bool isAlias = row.kind == Row::Kind::View && row.sharing == BondKind::Alias;
+    if (outline_.isVacant(index) || (isAlias && !query_.showsAliases)) continue;
     if (row.parent != noRow) {
       found[index] = found[row.parent];
       inMatch[index] = inMatch[row.parent];
     }
     if (found[index] != words.all()) found[index] |= words.foundIn(outline_, index);
-    if (found[index] != words.all() || (query_.onlyShared && row.bond == noBond)) continue;
+    if (found[index] != words.all() || (query_.onlyShared && !isShared(row))) continue;
     // A group is there for the sake of what it holds.
-    if (!row.isGroup()) verdicts[index] = Verdict::Shown;
+    if (!row.isGroup() || row.end == index + 1) verdicts[index] = Verdict::Shown;
     if (!query_.narrows() || inMatch[index] || (row.isGroup() && row.keptAlive == 0)) continue;
     inMatch[index] = true;
     verdicts[index] = Verdict::LeadsToMatch;

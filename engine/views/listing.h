@@ -22,6 +22,7 @@ struct ListingQuery {
   /// sharing of a row or of one above it, so "linear weight" finds the weights of every Linear.
   std::string filter;
   bool onlyShared = false;
+  bool showsAliases = false;
   /// Among the rows of one parent. Equal ones stay in the order of the file.
   Order order = Order::File;
   bool descending = false;
@@ -43,7 +44,7 @@ struct Line {
   bool leadsToMatch = false;
 };
 
-/// The outline must outlive it. Vacant tensors are left out.
+/// The outline must outlive it. Vacant tensors are left out, and so are aliases unless asked for.
 class Listing {
 public:
   Listing(const Outline& outline, const ListingQuery& query, const Progress& progress = {});

@@ -40,7 +40,8 @@ std::string describeModule(const Graph& graph, const Module& module,
 }  // namespace
 
 std::string_view nameOf(BondKind sharing) {
-  constexpr std::array<std::string_view, 6> names{"", "shared", "clones", "flat", "linked", "tied"};
+  constexpr std::array<std::string_view, 7> names{"",          "alias",  "shared", "clones",
+                                                  "flattened", "linked", "tied"};
   return names[static_cast<size_t>(sharing)];
 }
 
@@ -82,6 +83,7 @@ std::string Outline::label(RowIndex row) const {
   const Row& entry = rows_[row];
   switch (entry.kind) {
     case Row::Kind::Module:
+      return blockLabel(inventory_, entry.subject);
     case Row::Kind::Link:
       return mentionLabel(inventory_, ownerOf(row), entry.slot);
     case Row::Kind::View:
@@ -93,6 +95,8 @@ std::string Outline::label(RowIndex row) const {
       const Group& page = groups_[entry.subject];
       return formatCount(page.key.first + 1) + " to " + formatCount(page.key.first + page.children);
     }
+    case Row::Kind::Category:
+      return groups_[entry.subject].category->name;
   }
   return {};
 }
@@ -103,7 +107,9 @@ std::string Outline::detail(RowIndex row) const {
     case Row::Kind::Module: {
       const std::string text =
           describeModule(inventory_.graph(), inventory_.modules()[entry.subject], names_);
-      return text.empty() ? nameBlock(inventory_, entry.subject).text : text;
+      if (!text.empty()) return text;
+      const BlockName name = nameBlock(inventory_, entry.subject);
+      return name.isResidual ? shortClassName(inventory_, entry.subject) : name.text;
     }
     case Row::Kind::Link:
       return "-> " + displayPath(inventory_.pathOf(inventory_.modules()[entry.subject].node));
@@ -111,6 +117,8 @@ std::string Outline::detail(RowIndex row) const {
       return describeLayout(inventory_.graph(), inventory_.views()[entry.subject]);
     case Row::Kind::Clones:
       return "in " + inventory_.pathWithin(ownerOf(row), entry.slot);
+    case Row::Kind::Category:
+      return groups_[entry.subject].category->spread();
     case Row::Kind::Table:
     case Row::Kind::Page: {
       const Group& group = groups_[entry.subject];

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "engine/model/accounting.h"
+#include "engine/views/categories.h"
 
 // The modules and tensors of a file as the rows of a tree.
 
@@ -18,6 +19,7 @@ inline constexpr BondIndex noBond = UINT32_MAX;
 /// How a row shares with others, from the least to the most telling.
 enum class BondKind : uint8_t {
   None,
+  Alias,    ///< see isAlias
   Storage,  ///< another view has the same storage
   Clones,   ///< time-step clones have the same elements, or the same module
   Flat,     ///< it is a slice of flattened parameters or gradients
@@ -25,22 +27,25 @@ enum class BondKind : uint8_t {
   Tied,     ///< it overlaps another parameter, gradient or state, outside clones
 };
 
-/// "shared", "clones", "flat", "linked", "tied", and empty for None.
+/// "alias", "shared", "clones", "flattened", "linked", "tied", and empty for None.
 std::string_view nameOf(BondKind sharing);
 
 struct Row {
   enum class Kind : uint8_t {
-    Module,  ///< `subject` is the module
-    Link,    ///< `subject` is a module that has its row elsewhere
-    View,    ///< `subject` is the view
-    Table,   ///< the many tensors or modules under one field
-    Clones,  ///< the time-step clones of the module above
-    Page,    ///< a run of the rows of a parent that has thousands
+    Module,    ///< `subject` is the module
+    Link,      ///< `subject` is a module that has its row elsewhere
+    View,      ///< `subject` is the view
+    Table,     ///< the many tensors or modules under one field
+    Clones,    ///< the time-step clones of the module above
+    Page,      ///< a run of the rows of a parent that has thousands
+    Category,  ///< the tensors of a class or a field
   };
 
   Kind kind = Kind::Module;
   /// Its own, or the most telling of the rows beneath.
   BondKind sharing = BondKind::None;
+  /// A clone whose rows are left out. See OutlineOptions.
+  bool isFolded = false;
   RowIndex parent = noRow;
   /// Rows are in depth-first order: the descendants are those after this one and before `end`.
   RowIndex end = 0;
@@ -61,7 +66,7 @@ struct Bond {
   BondKind sharing = BondKind::Storage;
   /// The first that applies to its views.
   Role role = Role::Other;
-  /// At least two, ascending.
+  /// Ascending. A folded clone stands for the views in it.
   std::vector<RowIndex> rows;
 };
 
@@ -69,10 +74,20 @@ struct Bond {
 struct RowKey {
   Row::Kind kind = Row::Kind::Module;
   NodeId node = noNode;
-  /// Where a page starts.
+  /// Where a page starts. For a category, this and `node` are a hash of its names.
   uint32_t first = 0;
 
   auto operator<=>(const RowKey&) const = default;
+};
+
+struct OutlineOptions {
+  /// By class or field, there are no rows for modules.
+  Grouping grouping = Grouping::Module;
+  /// Where clones hold more than `mostInClones` modules and views, they are folded, but for these.
+  std::set<NodeId> unfolded;
+  size_t mostInClones = 100'000;
+
+  bool operator==(const OutlineOptions&) const = default;
 };
 
 /// Built in near-linear time, without reading tensor data. The inventory and the accounting must
@@ -83,19 +98,23 @@ public:
   static constexpr size_t mostChildren = 1500;
   static constexpr size_t pageSize = 500;
 
-  /// `original` is the outline of the file as it was opened, if it has been edited since.
+  /// `original` is the outline of the file as it was opened, with the same options, if it has been
+  /// edited since.
   Outline(const Inventory& inventory, const Accounting& accounting,
-          const Outline* original = nullptr, const Progress& progress = {});
+          const Outline* original = nullptr, const OutlineOptions& options = {},
+          const Progress& progress = {});
 
-  /// Leaves out the bonds and the rows inside clones, which are most of the work for a large file.
+  /// Folds every clone, and leaves out the bonds and what clones view and keep alive.
   struct Brief {};
   Outline(const Inventory& inventory, const Accounting& accounting, Brief brief,
           const Progress& progress = {});
 
   const Inventory& inventory() const { return inventory_; }
+  const Accounting& accounting() const { return accounting_; }
   const std::vector<Row>& rows() const { return rows_; }
   const std::vector<Bond>& bonds() const { return bonds_; }
 
+  /// Each gives the folded clone around what has no row, or else noRow.
   RowIndex rowOfModule(ModuleIndex module) const { return moduleRows_[module]; }
   RowIndex rowOfView(ViewIndex view) const { return viewRows_[view]; }
   /// The module whose fields lead to a row.
@@ -130,11 +149,13 @@ private:
     /// The rows directly beneath.
     uint32_t children = 0;
     RoleBytes bytes;
+    const Category* category = nullptr;
   };
 
   const Inventory& inventory_;
   const Accounting& accounting_;
   std::vector<Row> rows_;
+  std::unique_ptr<const Category> categories_;
   std::vector<Group> groups_;
   std::vector<Bond> bonds_;
   std::vector<RowIndex> moduleRows_;

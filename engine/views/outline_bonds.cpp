@@ -12,14 +12,31 @@ public:
   Binder(const Outline& outline, std::vector<Row>& rows)
       : outline_(outline), inventory_(outline.inventory()), rows_(rows) {}
 
+  /// The storages that a row views, and that have another view.
+  std::vector<NodeId> sharedStorages() const {
+    std::vector<NodeId> storages;
+    std::vector<bool> isListed(inventory_.graph().size());
+    for (const Row& row : rows_) {
+      if (row.kind != Row::Kind::View) continue;
+      const NodeId storage = inventory_.views()[row.subject].storage;
+      if (inventory_.viewsOf(storage).size() < 2 || isListed[storage]) continue;
+      isListed[storage] = true;
+      if (inventory_.graph().storage(storage)->count > 0) storages.push_back(storage);
+    }
+    return storages;
+  }
+
   void bindStorage(NodeId storage) {
     const std::span<const ViewIndex> views = inventory_.viewsOf(storage);
-    if (views.size() < 2 || inventory_.graph().storage(storage)->count == 0) return;
+    const auto aliases = std::ranges::count_if(
+        views, [&](ViewIndex view) { return isAlias(inventory_, outline_.accounting(), view); });
+    const bool isAlone = std::ssize(views) - aliases < 2;
     const bool flat = isFlattened(views);
-    bindViews(views, flat ? BondKind::Flat : BondKind::Storage);
+    bindViews(views, isAlone ? BondKind::Alias : flat ? BondKind::Flat : BondKind::Storage);
     for (const ViewIndex view : views) {
-      rows_[outline_.rowOfView(view)].sharing =
-          flat && isTrained(view) ? BondKind::Flat : BondKind::Storage;
+      Row* row = rowOf(view);
+      if (!row || isAlone || row->sharing == BondKind::Alias) continue;
+      row->sharing = flat && isTrained(view) ? BondKind::Flat : BondKind::Storage;
     }
   }
 
@@ -31,9 +48,11 @@ public:
     const bool tied = std::ssize(tie.views) - std::ranges::count_if(tie.views, inClone) > 1;
     bindViews(tie.views, tied ? BondKind::Tied : BondKind::Clones);
     for (const ViewIndex view : tie.views) {
-      BondKind& sharing = rows_[outline_.rowOfView(view)].sharing;
-      sharing = inClone(view) ? BondKind::Clones
-                              : std::max(sharing, tied ? BondKind::Tied : BondKind::Clones);
+      Row* row = rowOf(view);
+      if (!row) continue;
+      row->sharing = inClone(view)
+                         ? BondKind::Clones
+                         : std::max(row->sharing, tied ? BondKind::Tied : BondKind::Clones);
     }
   }
 
@@ -41,6 +60,7 @@ public:
     for (RowIndex index = 0; index < rows_.size(); ++index) {
       if (rows_[index].kind != Row::Kind::Link) continue;
       const RowIndex home = outline_.rowOfModule(rows_[index].subject);
+      if (rows_[home].subject != rows_[index].subject) continue;
       if (rows_[home].bond == noBond) {
         rows_[home].bond = bonds_.size();
         bonds_.push_back({BondKind::Clones, Role::Other, {home}});
@@ -61,6 +81,12 @@ public:
   }
 
 private:
+  /// Null for a view that has no row of its own.
+  Row* rowOf(ViewIndex view) const {
+    const RowIndex row = outline_.rowOfView(view);
+    return row != noRow && rows_[row].kind == Row::Kind::View ? &rows_[row] : nullptr;
+  }
+
   bool isInClone(RowIndex link) const {
     const ModuleIndex owner = outline_.ownerOf(link);
     return owner != noModule && inventory_.modules()[owner].inClone;
@@ -86,11 +112,11 @@ private:
 
   void bindViews(std::span<const ViewIndex> views, BondKind sharing) {
     Bond bond{sharing};
-    bond.rows.reserve(views.size());
     for (const ViewIndex view : views) {
       bond.role = std::min(bond.role, inventory_.views()[view].role);
-      bond.rows.push_back(outline_.rowOfView(view));
-      rows_[bond.rows.back()].bond = bonds_.size();
+      const RowIndex row = outline_.rowOfView(view);
+      if (row != noRow && (bond.rows.empty() || bond.rows.back() != row)) bond.rows.push_back(row);
+      if (Row* own = rowOf(view)) own->bond = bonds_.size();
     }
     bonds_.push_back(std::move(bond));
   }
@@ -106,10 +132,12 @@ private:
 std::vector<Bond> bindRows(const Outline& outline, std::vector<Row>& rows,
                            const Progress& progress) {
   Binder binder(outline, rows);
-  for (const NodeId storage : outline.inventory().storages()) binder.bindStorage(storage);
+  const std::vector<NodeId> storages = binder.sharedStorages();
+  for (const NodeId storage : storages) binder.bindStorage(storage);
   for (const Role role : {Role::Parameter, Role::State, Role::Gradient}) {
     progress.throwIfCancelled();
-    for (const Tie& tie : findTies(outline.inventory(), {.role = role, .includeClones = true})) {
+    for (const Tie& tie :
+         findTiesIn(outline.inventory(), storages, {.role = role, .includeClones = true})) {
       binder.bindTie(tie);
     }
   }

@@ -2,6 +2,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/graph/node_map.h"
 #include "engine/views/names.h"
 #include "engine/views/outline.h"
 #include "engine/views/outline_bonds.h"
@@ -45,54 +46,108 @@ public:
   OutlineBuilder(Outline& outline, const Progress& progress)
       : out_(outline), inventory_(outline.inventory_), progress_(progress) {}
 
-  void build(const Outline* original) {
-    listRows();
+  void build(const Outline* original, const OutlineOptions& options) {
+    if (countInClones() > options.mostInClones) unfolded_ = &options.unfolded;
+    listRows(options.grouping == Grouping::Module ? contentsOf(noModule)
+                                                  : listCategories(options.grouping));
+    markAliases();
     out_.bonds_ = bindRows(out_, out_.rows_, progress_);
-    weighViews();
+    weighViews(true);
     sumUp();
     if (original) compareWith(*original);
   }
 
   void buildBriefly() {
-    listsClones_ = false;
-    listRows();
-    weighViews();
+    const std::set<NodeId> none;
+    unfolded_ = &none;
+    listRows(contentsOf(noModule));
+    weighViews(false);
     sumUp();
   }
 
 private:
   using Rows = std::vector<Row>;
 
-  void listRows() {
-    out_.moduleRows_.resize(inventory_.modules().size());
-    out_.viewRows_.resize(inventory_.views().size());
-    if (listsClones_) out_.rows_.reserve(out_.moduleRows_.size() + out_.viewRows_.size());
-    push(contentsOf(noModule), noRow);
+  size_t countInClones() const {
+    size_t count = 0;
+    for (ModuleIndex index = 0; index < inventory_.modules().size();) {
+      const Module& module = inventory_.modules()[index];
+      if (module.inClone) count += module.end - index + inventory_.viewsUnder(index).size();
+      index = module.inClone ? module.end : index + 1;
+    }
+    return count;
+  }
+
+  void listRows(Rows top) {
+    out_.moduleRows_.assign(inventory_.modules().size(), noRow);
+    out_.viewRows_.assign(inventory_.views().size(), noRow);
+    push(std::move(top), noRow);
     while (!pending_.empty()) {
       const auto index = static_cast<RowIndex>(out_.rows_.size());
-      if (index % rowsPerReport == 0) progress_.report("Listing", index, out_.rows_.capacity());
+      if (index % rowsPerReport == 0)
+        progress_.report("Listing", index, out_.moduleRows_.size() + out_.viewRows_.size());
       Row row = pending_.back();
       pending_.pop_back();
       row.end = index + 1;
       out_.rows_.push_back(row);
       if (row.kind == Row::Kind::View) out_.viewRows_[row.subject] = index;
-      if (row.kind == Row::Kind::Module) {
-        out_.moduleRows_[row.subject] = index;
-        noteNames(inventory_.modules()[row.subject]);
-        const bool isClone = row.parent != noRow && inClones(row.parent);
-        if (listsClones_ || !isClone) push(contentsOf(row.subject), index);
-      } else if (row.isGroup()) {
+      if (row.kind == Row::Kind::Module) listModule(index);
+      if (row.isGroup()) {
         out_.groupRows_.emplace(out_.groups_[row.subject].key, index);
         push(std::move(members_[row.subject]), index);
       }
     }
   }
 
-  /// Whether a row is the group of a module's clones, or a page of that.
-  bool inClones(RowIndex index) const {
-    const Row& row = out_.rows_[index];
-    return row.kind == Row::Kind::Clones ||
-           (row.kind == Row::Kind::Page && row.parent != noRow && inClones(row.parent));
+  void listModule(RowIndex index) {
+    Row& row = out_.rows_[index];
+    const Module& module = inventory_.modules()[row.subject];
+    row.isFolded = unfolded_ && module.inClone && !inventory_.modules()[module.parent].inClone &&
+                   !unfolded_->contains(module.node);
+    if (row.isFolded) {
+      const std::span<const View> views = inventory_.viewsUnder(row.subject);
+      std::fill_n(out_.moduleRows_.begin() + row.subject, module.end - row.subject, index);
+      std::fill_n(out_.viewRows_.begin() + (views.data() - inventory_.views().data()), views.size(),
+                  index);
+      return;
+    }
+    out_.moduleRows_[row.subject] = index;
+    noteNames(module);
+    push(contentsOf(row.subject), index);
+  }
+
+  Rows listCategories(Grouping grouping) {
+    out_.categories_ = std::make_unique<const Category>(
+        categorise(inventory_, out_.accounting_, grouping, progress_));
+    return contentsOf(*out_.categories_, "");
+  }
+
+  /// `names` are those that lead to the category.
+  Rows contentsOf(const Category& category, const std::string& names) {
+    Rows rows;
+    for (const Category& part : category.parts) {
+      const std::string inner = names + '\n' + part.name;
+      const uint64_t hash = std::hash<std::string>()(inner);
+      const RowKey key{Row::Kind::Category, static_cast<NodeId>(hash),
+                       static_cast<uint32_t>(hash >> 32U)};
+      Row& row = rows.emplace_back(makeGroup(key, {}, contentsOf(part, inner)));
+      Outline::Group& group = out_.groups_[row.subject];
+      group.category = &part;
+      if (group.children > 0) continue;
+      group.bytes = part.bytes;
+      row.viewed = row.keptAlive = part.bytes.total();
+    }
+    for (const ViewIndex view : category.views)
+      rows.push_back(
+          {.kind = Row::Kind::View, .subject = view, .slot = inventory_.views()[view].slot});
+    return rows;
+  }
+
+  void markAliases() {
+    for (Row& row : out_.rows_) {
+      if (row.kind == Row::Kind::View && isAlias(inventory_, out_.accounting_, row.subject))
+        row.sharing = BondKind::Alias;
+    }
   }
 
   void noteNames(const Module& module) {
@@ -113,7 +168,9 @@ private:
 
   Rows paginate(const Rows& rows, RowIndex parent) {
     const Slot slot = parent == noRow ? Slot() : out_.rows_[parent].slot;
-    const NodeId node = valueAt(inventory_.graph(), slot).id();
+    const bool isCategory = parent != noRow && out_.rows_[parent].kind == Row::Kind::Category;
+    const NodeId node =
+        isCategory ? out_.keyOf(parent).node : valueAt(inventory_.graph(), slot).id();
     Rows pages;
     for (size_t first = 0; first < rows.size(); first += Outline::pageSize) {
       const size_t end = std::min(first + Outline::pageSize, rows.size());
@@ -228,26 +285,34 @@ private:
 
   /// Each view adds its storage to its row, and takes it off again where the path to the top meets
   /// that of the storage's previous view. Sums over subtrees then count a storage once.
-  void weighViews() {
+  void weighViews(bool withFolded) {
     const Graph& graph = inventory_.graph();
     Rows& rows = out_.rows_;
     out_.vacant_.resize(rows.size());
-    std::vector<RowIndex> previousView(graph.size(), noRow);
+    NodeMap previousRows(graph.size());
     std::vector<RowIndex> ancestors;
+    const auto keepAlive = [&](const View& view) {
+      const uint64_t bytes = storageBytes(graph, view);
+      if (bytes == 0) return;
+      rows[ancestors.back()].keptAlive += bytes;
+      const RowIndex previous = previousRows[view.storage];
+      previousRows.set(view.storage, ancestors.back());
+      if (previous == noRow || previous < ancestors.front()) return;
+      rows[std::upper_bound(ancestors.begin(), ancestors.end(), previous)[-1]].keptAlive -= bytes;
+    };
     for (RowIndex index = 0; index < rows.size(); ++index) {
       Row& row = rows[index];
       while (!ancestors.empty() && ancestors.back() != row.parent) ancestors.pop_back();
       ancestors.push_back(index);
-      if (row.kind != Row::Kind::View) continue;
-      const View& view = inventory_.views()[row.subject];
-      row.viewed = viewedBytes(graph, view);
-      row.keptAlive = storageBytes(graph, view);
-      out_.vacant_[index] = row.keptAlive == 0;
-      if (row.keptAlive == 0) continue;
-      const RowIndex previous = std::exchange(previousView[view.storage], index);
-      if (previous == noRow || previous < ancestors.front()) continue;
-      rows[std::upper_bound(ancestors.begin(), ancestors.end(), previous)[-1]].keptAlive -=
-          row.keptAlive;
+      if (row.kind == Row::Kind::View) {
+        const View& view = inventory_.views()[row.subject];
+        row.viewed = viewedBytes(graph, view);
+        out_.vacant_[index] = storageBytes(graph, view) == 0;
+        keepAlive(view);
+      } else if (row.isFolded && withFolded) {
+        row.viewed = out_.accounting_.viewedBy(row.subject);
+        std::ranges::for_each(inventory_.viewsUnder(row.subject), keepAlive);
+      }
     }
   }
 
@@ -270,9 +335,13 @@ private:
     out_.before_.resize(out_.rows_.size());
     for (RowIndex index = 0; index < out_.rows_.size(); ++index) {
       const Row& row = out_.rows_[index];
-      if (row.kind != Row::Kind::Module && !row.isGroup()) continue;
-      const RowIndex same = original.find(out_.keyOf(index));
-      if (same != noRow) out_.before_[index] = original.bytes(same).total();
+      if (row.kind == Row::Kind::Module) {
+        const ModuleIndex same = original.inventory_.moduleAt(out_.keyOf(index).node);
+        if (same != noModule) out_.before_[index] = original.accounting_.ofModule(same).total();
+      } else if (row.isGroup()) {
+        const RowIndex same = original.find(out_.keyOf(index));
+        if (same != noRow) out_.before_[index] = original.bytes(same).total();
+      }
     }
     compareViews(original, noModule);
     for (ModuleIndex module = 0; module < inventory_.modules().size(); ++module) {
@@ -283,36 +352,44 @@ private:
 
   void compareViews(const Outline& original, ModuleIndex module) {
     const Inventory& earlier = original.inventory_;
+    const auto isListed = [&](const View& view) {
+      const RowIndex row = out_.rowOfView(inventory_.indexOf(view));
+      return row != noRow && !out_.rows_[row].isFolded;
+    };
+    if (std::ranges::none_of(inventory_.viewsIn(module), isListed)) return;
     fields_.clear();
-    for (const View& view : viewsOfSame(inventory_, module, earlier)) {
-      fields_.emplace_back(fieldOf(earlier, view), original.rowOfView(earlier.indexOf(view)));
-    }
+    for (const View& view : viewsOfSame(inventory_, module, earlier))
+      fields_.emplace_back(fieldOf(earlier, view), earlier.indexOf(view));
     std::sort(fields_.begin(), fields_.end());
     for (const View& view : inventory_.viewsIn(module)) {
       const FieldKey field = fieldOf(inventory_, view);
       const auto same = std::lower_bound(fields_.begin(), fields_.end(), std::pair(field, 0U));
-      if (same == fields_.end() || same->first != field) continue;
+      if (!isListed(view) || same == fields_.end() || same->first != field) continue;
       const RowIndex row = out_.rowOfView(inventory_.indexOf(view));
-      out_.before_[row] = original.bytes(same->second).total();
-      if (!original.isVacant(same->second)) out_.vacant_[row] = false;
+      out_.before_[row] = original.accounting_.ofView(same->second).total();
+      // An alias that has been emptied is of no more interest than it was before.
+      if (storageBytes(earlier.graph(), earlier.views()[same->second]) > 0 &&
+          !isAlias(earlier, original.accounting_, same->second))
+        out_.vacant_[row] = false;
     }
   }
 
   Outline& out_;
   const Inventory& inventory_;
   const Progress& progress_;
-  bool listsClones_ = true;
+  /// Null unless clones are folded.
+  const std::set<NodeId>* unfolded_ = nullptr;
   /// The rows still to be listed, the next one last.
   Rows pending_;
   /// Of each group, until it is listed.
   std::vector<Rows> members_;
-  std::vector<std::pair<FieldKey, RowIndex>> fields_;
+  std::vector<std::pair<FieldKey, ViewIndex>> fields_;
 };
 
 Outline::Outline(const Inventory& inventory, const Accounting& accounting, const Outline* original,
-                 const Progress& progress)
+                 const OutlineOptions& options, const Progress& progress)
     : inventory_(inventory), accounting_(accounting) {
-  OutlineBuilder(*this, progress).build(original);
+  OutlineBuilder(*this, progress).build(original, options);
 }
 
 Outline::Outline(const Inventory& inventory, const Accounting& accounting, Brief /*brief*/,

@@ -10,6 +10,7 @@
 
 #include "gui/core/icons.h"
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 #include "gui/widgets/table_model.h"
 
 namespace wick::gui {
@@ -41,7 +42,6 @@ void showShortcuts(QMainWindow& window) {
   model->setRows(rows.size(),
                  [rows](int row, int column) { return TableModel::Cell{rows[row][column]}; });
   QTreeView* table = tableOf(model, dialog->windowTitle());
-  setColumnWidths(table, {16, 32});
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
   QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
   auto* layout = new QVBoxLayout(dialog);

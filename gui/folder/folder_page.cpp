@@ -12,6 +12,7 @@
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
 #include "gui/widgets/progress_strip.h"
+#include "gui/widgets/table.h"
 
 namespace wick::gui {
 namespace {
@@ -92,7 +93,6 @@ FolderPage::FolderPage(const QString& folder, QWidget* parent)
   list_->header()->setSectionsClickable(true);
   list_->header()->setSortIndicatorShown(true);
   list_->header()->setSortIndicator(FolderTable::Name, Qt::AscendingOrder);
-  setColumnWidths(list_, {36, 10, 13, 8, 9, 15, 12, 9, 11, 10, 11, 9});
   setFocusProxy(list_);
 
   auto* bar = new QHBoxLayout;
@@ -140,8 +140,6 @@ void FolderPage::scan() {
       [this](std::shared_ptr<const Scan> found) {
         scan_ = std::move(found);
         summary_->setText(toQt(scan_->summary()));
-        for (const Role role : allRoles)
-          list_->setColumnHidden(FolderTable::columnOf(role), scan_->roles[role] == 0);
         sortRows();
       });
 }

@@ -15,7 +15,6 @@ public:
 
   static std::vector<TableModel::Column> columns();
   /// The column of a role's bytes.
-  static int columnOf(Role role) { return FirstRole + static_cast<int>(role); }
 
   size_t size() const { return order_.size(); }
   const ScannedFile& fileAt(size_t row) const { return scan_->files[order_[row]]; }

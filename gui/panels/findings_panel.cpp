@@ -9,6 +9,7 @@
 #include "gui/core/text.h"
 #include "gui/widgets/button_column.h"
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 #include "gui/widgets/table_model.h"
 
 namespace wick::gui {
@@ -73,8 +74,8 @@ FindingsPanel::FindingsPanel(Document& document, QWidget* parent)
       hint_(mutedParagraph(tr("Checking…"))),
       model_(new TableModel(
           {{tr("Finding")},
-           {tr("At stake"), tr("The bytes that the finding is about"), TableModel::Content::Number},
-           {tr("Mend"), tr("The edit that mends it")}},
+           {tr("Bytes"), tr("The bytes that the finding is about"), TableModel::Content::Number},
+           {tr("Fix"), tr("The edit that fixes it. A click applies it")}},
           this)),
       table_(tableOf(model_, tr("Findings"))),
       message_(paragraph()),
@@ -82,7 +83,6 @@ FindingsPanel::FindingsPanel(Document& document, QWidget* parent)
           {{tr("Where"), tr("Choose a place to select it"), TableModel::Content::Path}}, this)),
       places_(tableOf(placeModel_, tr("Places of the finding"))) {
   hint_->setAlignment(Qt::AlignCenter);
-  setColumnWidths(table_, {28, 10});
   table_->setMinimumWidth(58 * fontMetrics().horizontalAdvance('0'));
   auto* buttons = new ButtonColumn(table_, Mend);
   auto* splitter = new QSplitter;
@@ -107,8 +107,13 @@ FindingsPanel::FindingsPanel(Document& document, QWidget* parent)
           });
   connect(places_, &QTreeView::clicked, this,
           [this](const QModelIndex& index) { choosePlace(index.row()); });
-  connect(&document, &Document::changed, this, [this] { check({.readData = false}); });
+  connect(&document, &Document::changed, this, [this] {
+    sharing_.reset();
+    Q_EMIT findingsChanged();
+    check({.readData = false});
+  });
   connect(&job_, &Job::failed, this, [this](const QString& message) {
+    sharing_ = {.line = "The sharing could not be checked."};
     present(std::make_shared<std::vector<Finding>>(), nullptr);
     hint_->setText(tr("The file could not be checked. %1").arg(message));
   });
@@ -129,10 +134,15 @@ void FindingsPanel::check(CheckOptions options) {
   const SnapshotPtr snapshot = document_.current().snapshot;
   job_.start(
       [snapshot, options](const Progress& progress) {
-        return makeLarge<std::vector<Finding>>(snapshot->checkpoint.check(options, progress));
+        const Checkpoint& checkpoint = snapshot->checkpoint;
+        Findings findings = makeLarge<std::vector<Finding>>(checkpoint.check(options, progress));
+        std::optional<SharingSummary> sharing;
+        if (options.readData) sharing = checkpoint.summariseSharing(*findings, progress);
+        return std::pair(std::move(findings), std::move(sharing));
       },
-      [this, snapshot, options](Findings findings) {
-        present(std::move(findings), snapshot);
+      [this, snapshot, options](std::pair<Findings, std::optional<SharingSummary>> checked) {
+        sharing_ = std::move(checked.second);
+        present(std::move(checked.first), snapshot);
         hint_->setText(options.readData ? tr("Nothing is wrong or wasteful in this file.")
                                         : tr("Checking the values…"));
         if (!options.readData) check({.readData = true});

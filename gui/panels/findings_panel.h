@@ -25,6 +25,8 @@ public:
   explicit FindingsPanel(Document& document, QWidget* parent = nullptr);
 
   const std::vector<Finding>& findings() const { return *findings_; }
+  /// None until the values have been checked.
+  const std::optional<SharingSummary>& sharing() const { return sharing_; }
 
 Q_SIGNALS:
   void findingsChanged();
@@ -45,6 +47,7 @@ private:
   Findings findings_;
   /// What the findings are about. Just after an edit, not yet the current revision.
   SnapshotPtr snapshot_;
+  std::optional<SharingSummary> sharing_;
   Job job_;
   QStackedLayout* stack_;
   QLabel* hint_;

@@ -5,6 +5,7 @@
 
 #include "gui/core/text.h"
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 #include "gui/widgets/table_model.h"
 
 namespace wick::gui {
@@ -44,10 +45,9 @@ HistoryPanel::HistoryPanel(Document& document, QWidget* parent)
           {{tr("Step"), tr("Choose a step to go back or forward to it")},
            {tr("Size"), tr("The size of the file after the step"), TableModel::Content::Number},
            {tr("Change"), tr("What the step saved or added"), TableModel::Content::Number},
-           {tr("Notes")}},
+           {tr("Notes"), {}, TableModel::Content::Sentences}},
           this)),
       table_(tableOf(model_, tr("History"))) {
-  setColumnWidths(table_, {40, 12, 12});
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->addWidget(table_);

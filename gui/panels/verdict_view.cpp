@@ -8,6 +8,7 @@
 #include "gui/core/text.h"
 #include "gui/widgets/notice.h"
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 #include "gui/widgets/table_model.h"
 
 namespace wick::gui {
@@ -141,11 +142,10 @@ VerdictView::VerdictView(QWidget* parent)
             TableModel::Content::Number},
            {tr("Gradient"), tr("The largest error of a gradient, relative to its largest value"),
             TableModel::Content::Number},
-           {tr("Detail")}},
+           {tr("Detail"), {}, TableModel::Content::Sentences}},
           this)),
       table_(tableOf(model_, tr("Errors by module"))),
       explanation_(paragraph()) {
-  setColumnWidths(table_, {13, 34, 9, 10});
   explanation_->setAlignment(Qt::AlignTop);
   explanation_->setMinimumHeight(3 * fontMetrics().lineSpacing());
   table_->setFrameShape(QFrame::StyledPanel);
@@ -174,13 +174,11 @@ void VerdictView::present(VerificationPtr verification, SnapshotPtr first, const
     return cellOf(lineAt(*found, row), column);
   });
   if (model_->rowCount() == 0) return hideTable();
-  const bool hasErrors = !verification_->runs.empty();
-  for (const int column : {OutputError, GradientError}) table_->setColumnHidden(column, !hasErrors);
   if (explains_) {
-    // A dialog is no taller than its rows.
+    // A dialog is little taller than its rows, of which some may take two lines.
     const int rows = std::min(model_->rowCount(), 1000);
     table_->setMaximumHeight(table_->header()->sizeHint().height() +
-                             rows * table_->sizeHintForRow(0) + 4);
+                             rows * (2 * fontMetrics().height() + 10) + 4);
   }
   table_->show();
   explain(0);

@@ -66,7 +66,7 @@ void LinkGutter::paintLink(QPainter& painter, const Scene& scene, const Link& li
     path.quadTo(x, y, x + bend, y);
     path.lineTo(dot, y);
   }
-  painter.strokePath(path, QPen(color, stands ? 2 : 1.2));
+  painter.strokePath(path, QPen(color, stands || bond.sharing >= BondKind::Module ? 2 : 1.2));
   painter.setPen(QPen(color, 1.2));
   for (const Link::End& end : link.ends) {
     painter.setBrush(end.isFolded ? base : color);

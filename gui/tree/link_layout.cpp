@@ -54,7 +54,8 @@ std::vector<Link> layOutLinks(const Listing& listing, const std::vector<ScreenRo
   for (const BondIndex bond : bondsOn(listing, rows)) {
     Link link = linkFor(listing, rows, bond);
     link.isCurrent = current != noLine && listing.rowAt(current).bond == bond;
-    // A container hands on the buffers of its children, and a link for each would hide the ties.
+    if (listing.outline().bonds()[bond].sharing == BondKind::Alias && !link.isCurrent) continue;
+    // A link for every shared buffer would hide the ties.
     const bool isMinor =
         !link.isCurrent && listing.outline().bonds()[bond].sharing <= BondKind::Clones;
     const auto ends = isMinor ? std::ranges::count(link.ends, false, &Link::End::isFolded)

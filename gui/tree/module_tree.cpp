@@ -39,6 +39,8 @@ ModuleTree::ModuleTree(Selection* selection, QWidget* parent)
   connect(this, &QTreeView::expanded, this, [this](const QModelIndex& index) {
     openRows().insert(
         content()->outline().keyOf(content()->listing.lines()[TreeModel::lineOf(index)].row));
+    const Row& row = content()->listing.rowAt(TreeModel::lineOf(index));
+    if (row.isFolded) Q_EMIT unfoldingRequested(row.subject);
   });
   connect(this, &QTreeView::collapsed, this, [this](const QModelIndex& index) {
     openRows().erase(
@@ -71,12 +73,15 @@ void ModuleTree::setContent(TreeContentPtr next, bool isNewFile) {
     const bool sameQuery = previous && previous->listing.query() == query;
     const bool sameSearch = previous && previous->listing.query().filter == query.filter &&
                             previous->listing.query().onlyShared == query.onlyShared;
-    restoreExpansion(!sameSearch);
+    restoreExpansion(!sameSearch ||
+                     previous->current->options.grouping != content()->current->options.grouping);
     if (previous && previous->current != content()->current) carrySelection(*previous);
     executeDelayedItemsLayout();
     verticalScrollBar()->setValue(sameQuery ? scrolled : 0);
     // What was found by a search stays in sight when the search ends.
-    followSelection(!sameSearch && !query.narrows());
+    const bool isRegrouped =
+        previous && previous->current->options.grouping != content()->current->options.grouping;
+    followSelection((!sameSearch && !query.narrows()) || isRegrouped);
   }
   Q_EMIT screenChanged();
   Q_EMIT selectedLinesChanged();
@@ -118,6 +123,10 @@ LineIndex ModuleTree::withinReach(LineIndex line) const {
   std::vector<LineIndex> way;
   for (; line != noLine; line = content()->listing.lines()[line].parent) way.push_back(line);
   return way.empty() ? noLine : way[way.size() - std::min(way.size(), mostDepth)];
+}
+
+void ModuleTree::revealSelection() {
+  followSelection(true);
 }
 
 void ModuleTree::followSelection(bool reveals) {
@@ -169,11 +178,7 @@ std::vector<LineIndex> ModuleTree::selectedLines() const {
 void ModuleTree::publishSelection() {
   if (syncing_ || !content()) return;
   const QScopedValueRollback guard(syncing_, true);
-  std::vector<Item> items;
-  for (const LineIndex line : selectedLines()) {
-    if (const Item item = content()->itemAt(line)) items.push_back(item);
-  }
-  selection_->select(std::move(items));
+  selection_->select(content()->itemsAt(selectedLines()));
 }
 
 void ModuleTree::selectionChanged(const QItemSelection& selected,
@@ -223,7 +228,7 @@ void ModuleTree::keyPressEvent(QKeyEvent* event) {
   const Listing& listing = content()->listing;
   const QModelIndex index = model_->indexOf(line);
   if (isEnterKey(key)) {
-    listing.childrenOf(line).empty() ? activate(line) : setExpanded(index, !isExpanded(index));
+    model_->hasChildren(index) ? setExpanded(index, !isExpanded(index)) : activate(line);
   } else if (key == Qt::Key_Asterisk) {
     open(listing.expansionUnder(line, mostLinesOpenedAtOnce));
   } else if (event->modifiers().testFlag(Qt::AltModifier) &&
@@ -305,7 +310,7 @@ void ModuleTree::fitColumns() {
   fit(TreeModel::Difference, 17 * unit,
       content() && content()->listing.query().diff ? INT_MIN : INT_MAX);
   fit(TreeModel::Change, 10 * unit, content() && content()->isEdited() ? 16 * unit : INT_MAX);
-  fit(TreeModel::Shared, 9 * unit, 22 * unit);
+  fit(TreeModel::Shared, 11 * unit, 22 * unit);
   fit(TreeModel::KeptAlive, 9 * unit, 32 * unit);
   fit(TreeModel::Viewed, 9 * unit, 36 * unit);
   setColumnWidth(TreeModel::Name, std::max(left, 8 * unit));

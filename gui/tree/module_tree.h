@@ -29,12 +29,15 @@ public:
 
   /// Opens the way to a line, and selects it.
   void goTo(LineIndex line);
+  void revealSelection();
 
 Q_SIGNALS:
   /// Other rows are on the screen, or another is current.
   void screenChanged();
   void selectedLinesChanged();
   void tensorRequested();
+  /// The user has opened a clone whose rows the outline left out.
+  void unfoldingRequested(wick::ModuleIndex clone);
 
 protected:
   void drawRow(QPainter* painter, const QStyleOptionViewItem& option,

@@ -21,9 +21,11 @@ uint64_t largestFolded(const Listing& listing) {
 }  // namespace
 
 SnapshotOutline::SnapshotOutline(SnapshotPtr snapshot, const Outline* original,
-                                 const Progress& progress)
+                                 OutlineOptions options, const Progress& progress)
     : snapshot(std::move(snapshot)),
-      outline(this->snapshot->inventory, this->snapshot->accounting, original, progress) {}
+      options(std::move(options)),
+      outline(this->snapshot->inventory, this->snapshot->accounting, original, this->options,
+              progress) {}
 
 TreeContent::TreeContent(OutlinePtr current, OutlinePtr original, const ListingQuery& query,
                          const Progress& progress)
@@ -36,16 +38,36 @@ TreeContent::TreeContent(OutlinePtr current, OutlinePtr original, const ListingQ
   if (largest > 0 && largest < fullBar / sliver) fullBar = largest;
 }
 
-Item TreeContent::itemAt(LineIndex line) const {
-  while (line != noLine && listing.rowAt(line).kind == Row::Kind::Page) {
-    line = listing.lines()[line].parent;
+std::vector<Item> TreeContent::itemsAt(const std::vector<LineIndex>& lines) const {
+  std::vector<Item> items;
+  const auto add = [&](LineIndex line) {
+    if (const Item item = Item::ofSlot(inventory(), listing.rowAt(line).slot))
+      items.push_back(item);
+  };
+  if (current->options.grouping != Grouping::Module) {
+    std::vector<bool> isTaken(listing.lines().size());
+    for (const LineIndex top : lines) {
+      for (LineIndex line = top; line < listing.lines()[top].end; ++line) {
+        if (listing.rowAt(line).kind == Row::Kind::View && !isTaken[line]) add(line);
+        isTaken[line] = true;
+      }
+    }
+    return items;
   }
-  return line == noLine ? Item() : Item::ofSlot(inventory(), listing.rowAt(line).slot);
+  for (LineIndex line : lines) {
+    while (line != noLine && listing.rowAt(line).kind == Row::Kind::Page)
+      line = listing.lines()[line].parent;
+    if (line != noLine) add(line);
+  }
+  return items;
 }
 
 LineIndex TreeContent::lineOf(const Item& item) const {
   if (const auto view = viewOf(inventory(), item)) {
-    return listing.lineOf(outline().rowOfView(*view));
+    const RowIndex row = outline().rowOfView(*view);
+    const bool isHiddenAlias = row != noRow && listing.lineOf(row) == noLine &&
+                               outline().rows()[row].sharing == BondKind::Alias;
+    return listing.lineOf(isHiddenAlias ? outline().rowOfModule(outline().ownerOf(row)) : row);
   }
   if (item.kind == Item::Kind::Module) {
     return listing.lineOf(outline().find({Row::Kind::Module, item.node}));
@@ -62,16 +84,17 @@ LineIndex TreeContent::lineOf(const Item& item) const {
 }
 
 TreeContentPtr makeTreeContent(const SnapshotPtr& current, const SnapshotPtr& original,
-                               const ListingQuery& query, const TreeContentPtr& previous,
-                               const Progress& progress) {
-  const bool sameFile = previous && previous->original->snapshot == original;
-  const auto before =
-      sameFile ? previous->original : makeLarge<SnapshotOutline>(original, nullptr, progress);
+                               const OutlineOptions& options, const ListingQuery& query,
+                               const TreeContentPtr& previous, const Progress& progress) {
+  const bool sameFile = previous && previous->original->snapshot == original &&
+                        previous->original->options == options;
+  const auto before = sameFile ? previous->original
+                               : makeLarge<SnapshotOutline>(original, nullptr, options, progress);
   auto after = before;
   if (current != original) {
     after = sameFile && previous->current->snapshot == current
                 ? previous->current
-                : makeLarge<SnapshotOutline>(current, &before->outline, progress);
+                : makeLarge<SnapshotOutline>(current, &before->outline, options, progress);
   }
   return makeLarge<TreeContent>(after, before, query, progress);
 }

@@ -8,9 +8,11 @@ namespace wick::gui {
 
 /// An outline, with the snapshot that it rests on.
 struct SnapshotOutline {
-  SnapshotOutline(SnapshotPtr snapshot, const Outline* original, const Progress& progress);
+  SnapshotOutline(SnapshotPtr snapshot, const Outline* original, OutlineOptions options,
+                  const Progress& progress);
 
   SnapshotPtr snapshot;
+  OutlineOptions options;
   Outline outline;
 };
 
@@ -25,9 +27,9 @@ struct TreeContent {
   const Outline& outline() const { return current->outline; }
   bool isEdited() const { return current != original; }
 
-  /// What selecting a line selects.
-  Item itemAt(LineIndex line) const;
-  /// noLine if the item has none.
+  /// What selecting these lines selects. A class or a field stands for the tensors beneath it.
+  std::vector<Item> itemsAt(const std::vector<LineIndex>& lines) const;
+  /// That of its container for an alias that is not listed, and noLine if the item has none.
   LineIndex lineOf(const Item& item) const;
 
   OutlinePtr current;
@@ -42,7 +44,7 @@ using TreeContentPtr = std::shared_ptr<const TreeContent>;
 /// Takes time in proportion to the file's structure. Outlines are linked from `previous`, which
 /// may be null.
 TreeContentPtr makeTreeContent(const SnapshotPtr& current, const SnapshotPtr& original,
-                               const ListingQuery& query, const TreeContentPtr& previous = {},
-                               const Progress& progress = {});
+                               const OutlineOptions& options, const ListingQuery& query,
+                               const TreeContentPtr& previous = {}, const Progress& progress = {});
 
 }  // namespace wick::gui

@@ -25,7 +25,8 @@ struct CellPainter {
     }
     TextStyle style{ink.font, row.kind == Row::Kind::Link ? ink.accent : ink.text};
     if (row.kind == Row::Kind::View) style.elide = Qt::ElideMiddle;
-    if (row.isGroup()) style.font.setItalic(true);
+    if (row.kind == Row::Kind::View && row.sharing == BondKind::Alias) style.color = ink.muted;
+    if (row.isGroup() && row.kind != Row::Kind::Category) style.font.setItalic(true);
     // A module's place is set off from its class.
     const bool isNumbered = row.kind == Row::Kind::Module && !label.isEmpty() &&
                             (label[0].isDigit() || label[0] == '#');
@@ -55,14 +56,20 @@ struct CellPainter {
         bytes, ink);
   }
 
+  bool isTiedLayer() const {
+    return row.kind == Row::Kind::Module && row.sharing == BondKind::Tied &&
+           outline.inventory().mentionsIn(row.subject).empty();
+  }
+
   void paintShared() {
-    if (row.sharing == BondKind::None) return;
     const QString name = index.data().toString();
-    if (row.bond == noBond) {
-      // An open row leaves it to those beneath.
-      if (!isOpen && row.sharing != BondKind::Storage) {
-        paintText(painter, rect, name, {ink.small, ink.muted, Qt::AlignHCenter});
-      }
+    const bool isOwn = row.bond != noBond || row.kind == Row::Kind::View;
+    // An open row leaves it to those beneath, but a layer keeps the mark of a tie.
+    if (row.sharing == BondKind::None ||
+        (!isOwn && (row.sharing <= BondKind::Storage || (isOpen && !isTiedLayer()))))
+      return;
+    if (row.sharing < BondKind::Module && (!isOwn || row.sharing <= BondKind::Storage)) {
+      paintText(painter, rect, name, {ink.small, ink.muted, Qt::AlignHCenter});
       return;
     }
     const Tone tone = row.sharing >= BondKind::Module ? Tone::Accent

@@ -45,6 +45,11 @@ int TreeModel::rowCount(const QModelIndex& parent) const {
   return static_cast<int>(content_->listing.childrenOf(lineOf(parent)).size());
 }
 
+bool TreeModel::hasChildren(const QModelIndex& parent) const {
+  return rowCount(parent) > 0 ||
+         (parent.column() == Name && content_->listing.rowAt(lineOf(parent)).isFolded);
+}
+
 int TreeModel::columnCount(const QModelIndex& /*parent*/) const {
   return ColumnCount;
 }
@@ -104,8 +109,8 @@ QVariant TreeModel::headerData(int section, Qt::Orientation orientation, int rol
   if (orientation != Qt::Horizontal || section < 0 || section >= ColumnCount) return {};
   switch (role) {
     case Qt::DisplayRole:
-      return std::array{tr("Module or tensor"), tr("Size"),   tr("Change"),    tr("Viewed"),
-                        tr("Keeps alive"),      tr("Shared"), tr("Difference")}[section];
+      return std::array{tr("Module or tensor"), tr("Size"),    tr("Change"),    tr("Unshared"),
+                        tr("If saved alone"),   tr("Sharing"), tr("Difference")}[section];
     case Qt::ToolTipRole:
       return plainTip(describeColumn(section));
     case Qt::TextAlignmentRole:

@@ -16,6 +16,7 @@
 #include "gui/tree/module_tree.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/common/descriptions.h"
+#include "gui/widgets/grouping_box.h"
 
 namespace wick::gui {
 namespace {
@@ -65,7 +66,9 @@ QString hintText(const Listing& listing) {
 TreePane::TreePane(Selection* selection, QWidget* parent)
     : QWidget(parent),
       filter_(new QLineEdit),
+      grouping_(new GroupingBox(tr("Grouping of the tree"))),
       onlyShared_(new QCheckBox(tr("Only shared"))),
+      aliases_(new QCheckBox(tr("Aliases"))),
       selectMatches_(new QToolButton),
       selection_(selection),
       pause_(new QTimer(this)),
@@ -81,6 +84,9 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   filter_->setClearButtonEnabled(true);
   filter_->installEventFilter(this);
   onlyShared_->setToolTip(tr("Show only tensors that share a storage, and modules used twice"));
+  aliases_->setToolTip(
+      tr("Also list each container's output and gradInput where it is only\na second name for a "
+         "tensor of a module inside it"));
   selectMatches_->setText(tr("Select matches"));
   selectMatches_->setToolTip(tr("Select the rows that match, so that an edit acts on them alone"));
   selectMatches_->hide();
@@ -94,9 +100,11 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   auto* controls = new QHBoxLayout;
   controls->setContentsMargins(6, 3, 8, 3);
   controls->setSpacing(10);
+  controls->addWidget(grouping_);
   controls->addWidget(filter_);
   controls->addWidget(selectMatches_);
   controls->addWidget(onlyShared_);
+  controls->addWidget(aliases_);
   auto* body = new QGridLayout;
   body->addWidget(new LinkGutter(tree_), 0, 0);
   body->addWidget(tree_, 0, 1);
@@ -112,6 +120,13 @@ TreePane::TreePane(Selection* selection, QWidget* parent)
   connect(selectMatches_, &QToolButton::clicked, this, &TreePane::selectMatches);
   connect(pause_, &QTimer::timeout, this, &TreePane::refresh);
   connect(onlyShared_, &QCheckBox::toggled, this, &TreePane::refresh);
+  connect(aliases_, &QCheckBox::toggled, this, &TreePane::refresh);
+  connect(grouping_, &QComboBox::currentIndexChanged, this, [this] {
+    aliases_->setEnabled(grouping_->grouping() == Grouping::Module);
+    refresh();
+  });
+  connect(tree_, &ModuleTree::unfoldingRequested, this, &TreePane::unfold);
+  connect(selection, &Selection::changed, this, &TreePane::unfoldSelection);
   connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &TreePane::refresh);
   connect(tree_, &ModuleTree::selectedLinesChanged, this, &TreePane::showFigures);
   connect(tree_, &ModuleTree::tensorRequested, this, &TreePane::tensorRequested);
@@ -127,6 +142,7 @@ void TreePane::setSnapshot(const SnapshotPtr& current, const SnapshotPtr& origin
   // Measuring changes from the present state, as after saving, does not make it another file.
   if (original != original_ && original != current_) {
     isNewFile_ = true;
+    unfolded_.clear();
     tree_->setContent(nullptr, true);
     if (current) hint_->setText(tr("Working…"));
   }
@@ -158,6 +174,7 @@ ListingQuery TreePane::query() const {
   const QHeaderView& header = *tree_->header();
   return {.filter = filter_->text().trimmed().replace(u'×', 'x').toStdString(),
           .onlyShared = onlyShared_->isChecked(),
+          .showsAliases = aliases_->isChecked(),
           .order = static_cast<ListingQuery::Order>(header.sortIndicatorSection()),
           .descending = header.sortIndicatorOrder() == Qt::DescendingOrder,
           .diff = forecast_ ? nullptr : diff_};
@@ -169,14 +186,32 @@ void TreePane::refresh() {
   jobClock_.start();
   job_.start(
       [current = forecast_ ? forecast_ : current_, original = original_, query = query(),
+       options = OutlineOptions{grouping_->grouping(), unfolded_},
        previous = tree_->content()](const Progress& progress) {
-        return makeTreeContent(current, original, query, previous, progress);
+        return makeTreeContent(current, original, options, query, previous, progress);
       },
       [this](TreeContentPtr content) {
         tree_->setContent(std::move(content), std::exchange(isNewFile_, false));
+        if (std::exchange(awaitsSelection_, false)) tree_->revealSelection();
         if (awaitsMatch_) goToFirstMatch();
         if (awaitsMatches_) selectMatches();
       });
+}
+
+void TreePane::unfold(ModuleIndex clone) {
+  if (unfolded_.insert(tree_->content()->inventory().modules()[clone].node).second) refresh();
+}
+
+void TreePane::unfoldSelection() {
+  const TreeContentPtr& content = tree_->content();
+  const Item item = selection_->current();
+  const ModuleIndex module = content ? moduleOf(content->inventory(), item) : noModule;
+  const RowIndex index = module == noModule ? noRow : content->outline().rowOfModule(module);
+  if (index == noRow) return;
+  const Row& row = content->outline().rows()[index];
+  if (!row.isFolded || (item.kind == Item::Kind::Module && row.subject == module)) return;
+  awaitsSelection_ = true;
+  unfold(row.subject);
 }
 
 void TreePane::showFigures() {
@@ -205,11 +240,7 @@ void TreePane::selectMatches() {
   if (pause_->isActive()) refresh();
   awaitsMatches_ = job_.isRunning();
   if (awaitsMatches_ || !tree_->content()) return;
-  std::vector<Item> items;
-  for (const LineIndex line : tree_->content()->listing.matchingLines()) {
-    if (const Item item = tree_->content()->itemAt(line)) items.push_back(item);
-  }
-  selection_->select(std::move(items));
+  selection_->select(tree_->content()->itemsAt(tree_->content()->listing.matchingLines()));
   tree_->setFocus(Qt::OtherFocusReason);
 }
 

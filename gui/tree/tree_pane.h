@@ -2,6 +2,7 @@
 
 #include <QElapsedTimer>
 #include <QWidget>
+#include <set>
 
 #include "gui/core/job.h"
 #include "gui/core/selection.h"
@@ -19,6 +20,7 @@ struct ListingQuery;
 
 namespace wick::gui {
 
+class GroupingBox;
 class ModuleTree;
 
 /// The tree of modules and tensors, under its filter controls. It follows and sets the selection,
@@ -42,6 +44,8 @@ public:
   /// Tags the module that gave the first NaN, until the file changes. noNode for none.
   void markNan(NodeId module);
 
+  GroupingBox& groupingBox() const { return *grouping_; }
+
   void focusFilter();
   /// Selects the rows that match the filter, and not their ancestors.
   void selectMatches();
@@ -63,9 +67,13 @@ private:
   void showFigures();
   void showProgress(const QString& stage, double fraction);
   void goToFirstMatch();
+  void unfold(ModuleIndex clone);
+  void unfoldSelection();
 
   QLineEdit* filter_;
+  GroupingBox* grouping_;
   QCheckBox* onlyShared_;
+  QCheckBox* aliases_;
   QToolButton* selectMatches_;
   Selection* selection_;
   /// Runs while the user types.
@@ -79,6 +87,10 @@ private:
   DiffPtr diff_;
   SnapshotPtr forecast_;
   QString forecastTitle_;
+  /// See OutlineOptions.
+  std::set<NodeId> unfolded_;
+  /// The selection lies in a clone that is being unfolded.
+  bool awaitsSelection_ = false;
   bool isNewFile_ = true;
   /// The user has asked for the first match before the filter has been applied.
   bool awaitsMatch_ = false;

@@ -1,5 +1,6 @@
 #include "gui/tree/tree_tips.h"
 
+#include "engine/base/text.h"
 #include "engine/graph/path.h"
 #include "gui/core/text.h"
 #include "gui/core/theme.h"
@@ -29,6 +30,12 @@ QString describeName(const Outline& outline, RowIndex index) {
                  "%1\nA copy for each time step, with the original's parameters.\n"
                  "Clearing state removes them, and Torch7 makes them again.")
           .arg(pathOf(outline, index));
+    case Row::Kind::Category:
+      return toQt(outline.label(index) + ", " + formatBytes(outline.bytes(index).total()) + " " +
+                  outline.detail(index))
+          .trimmed();
+    case Row::Kind::Page:
+      return toQt(outline.label(index));
     default:
       return pathOf(outline, index);
   }
@@ -62,9 +69,10 @@ QString describeColumn(int column) {
                   "what they would take if saved alone."),
       QObject::tr("tied: overlaps another parameter, gradient or statistic\n"
                   "linked: one module in several places\n"
-                  "flat: a slice of flattened parameters\n"
+                  "flattened: a slice of one storage that holds many parameters\n"
                   "clones: shared with time-step clones\n"
-                  "shared: another tensor views the same storage"),
+                  "shared: another tensor views the same storage\n"
+                  "alias: a container's second name for a tensor of a module inside it"),
       QObject::tr(
           "How far the values have moved in the other file: the norm of the change\n"
           "over that of the old values. Bars are logarithmic, from 0.001% to 100%.")}[column];
@@ -82,6 +90,7 @@ QString describeBond(const Outline& outline, BondIndex index, RowIndex from) {
   if (rest > 0) paths << QObject::tr("and %1 more").arg(countText(rest));
   const QString title =
       std::array{QString(),
+                 QObject::tr("One tensor, also held as:"),
                  QObject::tr("One storage, also viewed by:"),
                  QObject::tr("Shared with time-step clones:"),
                  QObject::tr("One flattened storage, also viewed by:"),
@@ -107,7 +116,7 @@ QString describeCell(const Outline& outline, RowIndex index, int column) {
       return exactBytesText(row.keptAlive);
     default:
       if (row.bond != noBond) return describeBond(outline, row.bond, index);
-      if (row.sharing == BondKind::None) return {};
+      if (row.sharing <= BondKind::Alias) return {};
       return QObject::tr("Something beneath is marked “%1”.").arg(toQt(nameOf(row.sharing)));
   }
 }

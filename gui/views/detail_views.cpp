@@ -68,6 +68,10 @@ DetailView& DetailViews::view(Page page) const {
   return *static_cast<DetailView*>(widget(static_cast<int>(page)));
 }
 
+TreemapView& DetailViews::treemapView() const {
+  return static_cast<TreemapView&>(view(Page::Treemap));
+}
+
 CompareView& DetailViews::compareView() const {
   return static_cast<CompareView&>(view(Page::Compare));
 }

@@ -10,6 +10,7 @@ class CompareView;
 class CostView;
 class DetailView;
 class RunView;
+class TreemapView;
 class Selection;
 
 /// The views beside the tree, as tabs. Only the visible one computes.
@@ -28,6 +29,7 @@ public:
   void showPage(Page page) { setCurrentIndex(static_cast<int>(page)); }
   DetailView& view(Page page) const;
 
+  TreemapView& treemapView() const;
   CompareView& compareView() const;
   RunView& runView() const;
   CostView& costView() const;

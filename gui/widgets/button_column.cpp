@@ -6,6 +6,7 @@
 #include <QTreeView>
 
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 
 namespace wick::gui {
 namespace {

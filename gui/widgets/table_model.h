@@ -15,8 +15,9 @@ class TableModel : public QAbstractTableModel {
 public:
   enum class Content : uint8_t {
     Text,
-    Number,  ///< aligned to the right
-    Path,    ///< shortened on the left, since paths differ at their ends
+    Number,     ///< aligned to the right
+    Path,       ///< shortened on the left, since paths differ at their ends
+    Sentences,  ///< wrapped, in the last column
   };
   /// The Qt::TextElideMode of a cell.
   static constexpr int ElideRole = Qt::UserRole;
@@ -46,6 +47,8 @@ public:
   void clear() { setRows(0, {}); }
   /// Asks for every cell again.
   void refresh();
+
+  Content contentOf(int column) const { return columns_[column].content; }
 
   int rowCount(const QModelIndex& parent = {}) const override;
   int columnCount(const QModelIndex& parent = {}) const override;

@@ -127,7 +127,7 @@ void Commands::addViewMenu(QMenu& menu) {
   addView(tr("Fiel&ds"), "Ctrl+5", View::Fields);
   addView(tr("R&un"), "F7", View::Run);
   addView(tr("Cost"), "F8", View::Cost);
-  addForPage(menu, tr("&Buffer plan"), "Ctrl+6", [](auto& page) { page.views().showPlan(); });
+  addForPage(menu, tr("&Buffer reuse"), "Ctrl+6", [](auto& page) { page.views().showPlan(); });
   menu.addSeparator();
   using Panel = DocumentPage::Panel;
   const auto addPanel = [&](const QString& title, const char* shortcut, Panel panel) {

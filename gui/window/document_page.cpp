@@ -4,21 +4,24 @@
 #include <QMessageBox>
 #include <QSplitter>
 #include <QStackedLayout>
-#include <QTabBar>
 
 #include "gui/core/icons.h"
 #include "gui/core/text.h"
 #include "gui/dialogs/export_dialog.h"
+#include "gui/dialogs/notes.h"
 #include "gui/dialogs/save_dialog.h"
 #include "gui/dialogs/target_field.h"
 #include "gui/panels/findings_panel.h"
 #include "gui/panels/history_panel.h"
+#include "gui/panels/lower_panels.h"
 #include "gui/panels/verification_panel.h"
 #include "gui/summary/summary_bar.h"
 #include "gui/tree/tree_pane.h"
 #include "gui/views/compare/compare_view.h"
 #include "gui/views/cost/cost_view.h"
 #include "gui/views/run/run_view.h"
+#include "gui/views/treemap/treemap_view.h"
+#include "gui/widgets/grouping_box.h"
 #include "gui/widgets/notice.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/progress_strip.h"
@@ -44,7 +47,7 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
       views_(new DetailViews(&document_.selection())),
       findings_(new FindingsPanel(document_)),
       verification_(new VerificationPanel(document_)),
-      panels_(new QTabWidget),
+      panels_(new LowerPanels),
       columns_(new QSplitter(Qt::Horizontal)),
       rows_(new QSplitter(Qt::Vertical)),
       footer_(new Footer(document_)) {
@@ -56,6 +59,8 @@ DocumentPage::DocumentPage(const QString& path, QWidget* parent)
   connect(summary_, &SummaryBar::editsRequested, &document_, &Document::apply);
   connect(tree_, &TreePane::tensorRequested, this,
           [this] { views_->showPage(DetailViews::Page::Tensor); });
+  tree_->groupingBox().keepInStepWith(views_->treemapView().groupingBox());
+  tree_->groupingBox().keepInStepWith(views_->costView().treemapView().groupingBox());
   const auto runChoice = [this] { return verification_->choice(); };
   views_->compareView().setContext(folderFor(document_), runChoice);
   views_->runView().setContext(runChoice);
@@ -97,10 +102,6 @@ QWidget* DocumentPage::makeLoadingPage() {
 }
 
 QWidget* DocumentPage::makeContent() {
-  panels_->setObjectName("panels");
-  panels_->setDocumentMode(true);
-  panels_->setAccessibleName(tr("Panels"));
-  panels_->tabBar()->setAccessibleName(tr("Panels"));
   panels_->addTab(findings_, tr("Findings"));
   panels_->addTab(new HistoryPanel(document_), tr("History"));
   panels_->addTab(verification_, tr("Verification"));
@@ -109,7 +110,7 @@ QWidget* DocumentPage::makeContent() {
   columns_->setChildrenCollapsible(false);
   rows_->addWidget(columns_);
   rows_->addWidget(panels_);
-  rows_->setCollapsible(0, false);
+  rows_->setChildrenCollapsible(false);
 
   auto* content = new QWidget;
   auto* layout = new QVBoxLayout(content);
@@ -171,9 +172,11 @@ void DocumentPage::reportEdit(const Revision& revision, const QString& message) 
   constexpr int mostLines = 3;
   if (!revision.isIncomplete) return tell((message + ' ' + revision.notes.join(' ')).trimmed());
   tell(message);
-  QStringList lines = revision.notes.mid(0, mostLines);
-  if (revision.notes.size() > mostLines) lines << "…";
-  notice_->say(Tone::Warning, lines.join('\n'));
+  const QStringList& notes = revision.notes;
+  notice_->say(Tone::Warning, notes.mid(0, mostLines).join('\n'));
+  if (notes.size() <= mostLines) return;
+  notice_->offer(tr("Show all %L1 notes").arg(notes.size()),
+                 [this, notes] { showNotes(notes, this); });
 }
 
 void DocumentPage::reportChangeOnDisk(FileWatch::Change change) {
@@ -202,6 +205,8 @@ void DocumentPage::labelPanels() {
   const bool isGrave = !findings.empty() && findings.front().severity != Severity::Info;
   label(Panel::Findings, counted(tr("Findings"), findings.size()),
         isGrave ? std::optional(toneOf(findings.front().severity)) : std::nullopt);
+  panels_->showSharing(findings_->sharing());
+  panels_->callAttention(isGrave ? findings_ : nullptr);
   label(Panel::History, counted(tr("History"), document_.history().index()), {});
   if (const Verification* verification = verification_->verification()) {
     label(Panel::Verification, tr("Verification: %1").arg(toQt(nameOf(verification->verdict))),
@@ -282,7 +287,7 @@ void DocumentPage::showView(DetailViews::Page page) {
 
 void DocumentPage::showPanel(Panel panel) {
   if (tree_->isHidden()) toggleEnlarged();
-  if (rows_->sizes().back() == 0) togglePanels();
+  panels_->setFolded(false);
   panels_->setCurrentIndex(int(panel));
   panels_->currentWidget()->setFocus();
 }
@@ -296,7 +301,7 @@ void DocumentPage::toggleEnlarged() {
 
 void DocumentPage::togglePanels() {
   if (tree_->isHidden()) return toggleEnlarged();
-  rows_->setSizes(rows_->sizes().back() == 0 ? defaultRows : QList<int>{1, 0});
+  panels_->setFolded(!panels_->isFolded());
 }
 
 void DocumentPage::focusNextPane() {
@@ -335,16 +340,20 @@ void DocumentPage::writeInBackground(const QString& path,
 }
 
 settings::PageLayout DocumentPage::pageLayout() const {
-  return {columns_->saveState(), rows_->saveState(), tree_->saveState(), views_->currentIndex(),
-          panels_->currentIndex()};
+  return {columns_->saveState(),  rows_->saveState(),      tree_->saveState(),
+          views_->currentIndex(), panels_->currentIndex(), panels_->isFoldedByChoice()};
 }
 
 void DocumentPage::setPageLayout(const settings::PageLayout& layout) {
   if (!columns_->restoreState(layout.columns)) columns_->setSizes(defaultColumns);
   if (!rows_->restoreState(layout.rows)) rows_->setSizes(defaultRows);
+  rows_->setChildrenCollapsible(false);
   tree_->restoreState(layout.tree);
   views_->setCurrentIndex(layout.view);
   panels_->setCurrentIndex(layout.panel);
+  if (layout.isFolded) return panels_->setFolded(true);
+  panels_->forgetChoice();
+  if (document_.isLoaded()) labelPanels();
 }
 
 }  // namespace wick::gui

@@ -11,6 +11,7 @@ namespace wick::gui {
 
 class FindingsPanel;
 class Footer;
+class LowerPanels;
 class Notice;
 class SummaryBar;
 class TreePane;
@@ -85,7 +86,7 @@ private:
   DetailViews* views_;
   FindingsPanel* findings_;
   VerificationPanel* verification_;
-  QTabWidget* panels_;
+  LowerPanels* panels_;
   QSplitter* columns_;
   QSplitter* rows_;
   Footer* footer_;

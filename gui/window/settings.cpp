@@ -1,5 +1,6 @@
 #include "gui/window/settings.h"
 
+#include <QDataStream>
 #include <QSettings>
 #include <mutex>
 
@@ -63,6 +64,18 @@ Store& store() {
   return only;
 }
 
+/// Version 0.1 stored panels that were put away as a splitter whose lower part has no height.
+bool hidesPanels(const QByteArray& splitterState) {
+  QDataStream state(splitterState);
+  qint32 marker = 0;
+  qint32 version = 0;
+  qint32 parts = 0;
+  qint32 upper = 0;
+  qint32 lower = 0;
+  state >> marker >> version >> parts >> upper >> lower;
+  return parts == 2 && lower == 0;
+}
+
 }  // namespace
 
 void keepIn(const QString& folder) {
@@ -108,9 +121,13 @@ void setGeometry(const QByteArray& geometry) {
 
 PageLayout pageLayout() {
   Store& stored = store();
-  return {stored.value("layout/columns").toByteArray(), stored.value("layout/rows").toByteArray(),
-          stored.value("layout/tree").toByteArray(), stored.value("layout/view").toInt(),
-          stored.value("layout/panel").toInt()};
+  const QByteArray rows = stored.value("layout/rows").toByteArray();
+  return {stored.value("layout/columns").toByteArray(),
+          hidesPanels(rows) ? QByteArray() : rows,
+          stored.value("layout/tree").toByteArray(),
+          stored.value("layout/view").toInt(),
+          stored.value("layout/panel").toInt(),
+          stored.value("layout/folded").toBool() || hidesPanels(rows)};
 }
 
 void setPageLayout(const PageLayout& layout) {
@@ -120,6 +137,7 @@ void setPageLayout(const PageLayout& layout) {
   stored.setValue("layout/tree", layout.tree);
   stored.setValue("layout/view", layout.view);
   stored.setValue("layout/panel", layout.panel);
+  stored.setValue("layout/folded", layout.isFolded);
 }
 
 }  // namespace wick::gui::settings

@@ -33,6 +33,8 @@ struct PageLayout {
   QByteArray tree;
   int view = 0;
   int panel = 0;
+  /// The user has folded the panels.
+  bool isFolded = false;
 };
 
 PageLayout pageLayout();

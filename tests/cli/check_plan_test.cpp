@@ -20,14 +20,17 @@ private slots:
     const WickResult unsafe = runWick({"check", checkpointFile("opennmt-unsafe-sharing")});
     QCOMPARE(unsafe.status, 1);
     QVERIFY(unsafe.out.startsWith("error: unsafe-shared-buffer (80 B)\n"));
-    WICK_VERIFY_CONTAINS(unsafe.out, "Mend with: --share-buffers clones");
+    WICK_VERIFY_CONTAINS(unsafe.out, "Sharing is broken: 1 buffer is shared unsafely.");
+    WICK_VERIFY_CONTAINS(unsafe.out, "Fix with: --share-buffers clones");
     QVERIFY(unsafe.out.endsWith("1 error, 0 warnings, 2 for information.\n"));
   }
 
   void aSoundFileHasNoFindings() {
     QCOMPARE(runWick({"check", checkpointFile("convnet")}).out, "No findings.\n");
     QCOMPARE(runWick({"check", checkpointFile("convnet"), "--json"}).json(),
-             (QJsonObject{{"findings", QJsonArray()}}));
+             (QJsonObject{{"findings", QJsonArray()},
+                          {"sharing", QJsonObject{{"state", "none"},
+                                                  {"message", "No parameters are shared."}}}}));
   }
 
   void pathsAreCutShortUnlessAllAreAskedFor() {

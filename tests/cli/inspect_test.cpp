@@ -49,7 +49,7 @@ private slots:
   void theTextShowsTheTreeAndASummary() {
     const QString text = textOf(saved(tiedCheckpoint()));
     QCOMPARE(text.section("\n\n", 0, 0),
-             "Module / tensor | Shape | Role | Viewed | Keeps alive | Shared storage\n"
+             "Module / tensor | Shape | Role | Unshared | If saved alone | Shared storage\n"
              "net nn.Sequential | 448 B | 440 B\n"
              "  (1) nn.Linear(3 -> 2, without bias) | 424 B | 440 B\n"
              "    weight | 2x3 | parameter | 24 B | 40 B | #1 tied\n"

@@ -16,6 +16,7 @@
 #include "gui/views/compare/histograms.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/path_field.h"
+#include "gui/widgets/table.h"
 
 namespace wick::gui {
 namespace {
@@ -50,7 +51,6 @@ CompareView::CompareView(Selection* selection, QWidget* parent)
   QToolButton* end = addButton(
       tr("End"), tr("Stop comparing, and give the tree and the treemap their usual colours"));
 
-  setColumnWidths(list_, {26, 10, 10});
   list_->header()->setSectionsClickable(true);
   list_->header()->setSortIndicatorShown(true);
   list_->header()->setSortIndicator(ChangeTable::Relative, Qt::DescendingOrder);

@@ -13,6 +13,7 @@
 #include "gui/views/common/chosen_model.h"
 #include "gui/views/treemap/treemap_view.h"
 #include "gui/widgets/parts.h"
+#include "gui/widgets/table.h"
 
 namespace wick::gui {
 
@@ -27,7 +28,6 @@ CostView::CostView(Selection* selection, QWidget* parent)
       model_(new TableModel(CostForecast::columns(), this)),
       table_(tableOf(model_, tr("Costs"))) {
   makeBar();
-  setColumnWidths(table_, {20, 9, 9, 10, 7, 8, 9});
   pages_->addWidget(treemap_);
   pages_->addWidget(table_);
   setContent(pages_);

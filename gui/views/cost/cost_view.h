@@ -20,6 +20,8 @@ class CostView : public DetailView {
 public:
   explicit CostView(Selection* selection, QWidget* parent = nullptr);
 
+  TreemapView& treemapView() const { return *treemap_; }
+
   /// Tells the device on which modules are timed.
   void setContext(std::function<RunChoice()> runChoice) { runChoice_ = std::move(runChoice); }
 

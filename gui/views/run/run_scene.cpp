@@ -22,16 +22,21 @@ QImage imageOf(const Bitmap& bitmap) {
 
 RunPanel panelOf(const QString& title, const Inventory& file, const ModelRun& run, Value value,
                  const Progress& progress, std::optional<Role> role = {}) {
-  const Tensor* tensor = firstTensorIn(run.results, value);
+  const Tensor* tensor = shownTensorIn(file, run, value);
   if (!tensor || tensor->isEmpty()) return {title, QObject::tr("no tensor")};
   Rendering rendering = render(file, run, value);
   QString detail = typeset(formatShape(tensor->size));
-  if (!run.results.tensor(value.id())) detail += QObject::tr(", first of a table");
+  if (!run.results.tensor(value.id())) {
+    detail += tensor == firstTensorIn(run.results, value) ? QObject::tr(", first of a table")
+                                                          : QObject::tr(", last of a table");
+  }
+  // One number, such as the index of a word, makes no picture.
+  const bool hasImage = rendering.look != Look::Classes && rendering.bitmap.bytes.size() > 1;
   if (rendering.isStretched && run.picture) detail += QObject::tr(", stretched");
   return {title,
           detail,
           rendering.look,
-          rendering.look == Look::Classes ? QImage() : imageOf(rendering.bitmap),
+          hasImage ? imageOf(rendering.bitmap) : QImage(),
           std::move(rendering.ranks),
           computeStatistics(run.results, *tensor, progress),
           role};

@@ -57,6 +57,7 @@ private:
     }
     if (tile.isOpen ? tile.headerHeight > 0 : width >= leastLabelWidth && height >= headerHeight_) {
       tile.label = toQt(partLabel(map_.snapshot->inventory, tile.part));
+      tile.briefLabel = toQt(briefPartLabel(map_.snapshot->inventory, tile.part));
     }
     map_.tiles.push_back(tile);
     if (tile.isOpen)
@@ -67,6 +68,17 @@ private:
   double headerHeight_;
   const Progress& progress_;
 };
+
+std::vector<Part> trailThrough(const Category& file, const std::vector<std::string>& names) {
+  std::vector<Part> trail{categoryPart(file)};
+  for (const std::string& name : names) {
+    const std::vector<Category>& parts = trail.back().category->parts;
+    const auto part = std::ranges::find(parts, name, &Category::name);
+    if (part == parts.end()) break;
+    trail.push_back(categoryPart(*part));
+  }
+  return trail;
+}
 
 /// Extends the trail to the clones if they are asked for, and then through sole parts.
 void descend(Treemap& map, bool toClones) {
@@ -146,11 +158,21 @@ int Treemap::tileOf(ModuleIndex module, std::optional<ViewIndex> view) const {
 
 Treemap layOutTreemap(SnapshotPtr snapshot, const TreemapQuery& query, const Progress& progress) {
   Treemap map{.snapshot = std::move(snapshot), .size = query.size.expandedTo({32, 32})};
-  map.trail = trailTo(map.snapshot->inventory, map.snapshot->accounting, query.module);
+  map.grouping = query.grouping;
+  if (query.grouping == Grouping::Module) {
+    map.trail = trailTo(map.snapshot->inventory, map.snapshot->accounting, query.module);
+  } else {
+    map.categories =
+        query.categories
+            ? query.categories
+            : std::make_shared<const Category>(categorise(
+                  map.snapshot->inventory, map.snapshot->accounting, query.grouping, progress));
+    map.trail = trailThrough(*map.categories, query.names);
+  }
   // An edit may have emptied the module.
   const size_t asked = map.trail.size();
   while (map.trail.size() > 1 && map.trail.back().bytes.total() == 0) map.trail.pop_back();
-  descend(map, query.clones && map.trail.size() == asked);
+  descend(map, query.clones && !map.categories && map.trail.size() == asked);
   Tiler(map, query.headerHeight, progress)
       .fill(map.trail.back(), QRectF({}, map.size).adjusted(margin, 1, -margin, -margin), -1, 0);
   return map;

@@ -25,6 +25,7 @@ struct Tile {
   double headerHeight = 0;
   /// Empty where there is no room for one.
   QString label;
+  QString briefLabel;
 };
 
 struct Treemap {
@@ -32,6 +33,9 @@ struct Treemap {
   /// Where it is set, it gives the tiles their colours.
   DiffPtr diff;
   QSizeF size;
+  Grouping grouping = Grouping::Module;
+  /// What the parts point to, unless they are by module.
+  std::shared_ptr<const Category> categories;
   /// From the file down to the part that fills the map.
   std::vector<Part> trail;
   /// Each before the tiles inside it.
@@ -49,6 +53,11 @@ struct TreemapQuery {
   bool clones = false;
   QSizeF size;
   double headerHeight = 0;
+  Grouping grouping = Grouping::Module;
+  /// By class or field, the names that lead to what fills the map.
+  std::vector<std::string> names;
+  /// Those of this snapshot and grouping, if an earlier map has them.
+  std::shared_ptr<const Category> categories;
 };
 
 /// Parts too small to see are merged, so the number of tiles depends on the area alone. A part

@@ -15,16 +15,21 @@ QRectF crisp(const QRectF& rect) {
   return result.adjusted(0, 0, result.width() > 2 ? -1 : 0, result.height() > 2 ? -1 : 0);
 }
 
+const QString& labelIn(const Tile& tile, double width, const Ink& ink) {
+  return textWidth(ink.small, tile.label) <= width ? tile.label : tile.briefLabel;
+}
+
 void paintOpenTile(QPainter& painter, const Tile& tile, const Ink& ink) {
   if (tile.headerHeight == 0) return;
   const QRectF rect = crisp(tile.rect);
   painter.fillRect(rect, ink.shade(tile.depth % 2 == 0 ? 0.11 : 0.04));
   QRectF header(rect.left() + 5, rect.top(), rect.width() - 10, tile.headerHeight);
   const QString size = bytesText(tile.part.bytes.total());
-  if (textWidth(ink.small, tile.label) + textWidth(ink.small, size) + 8 <= header.width()) {
+  const QString& label = labelIn(tile, header.width(), ink);
+  if (textWidth(ink.small, label) + textWidth(ink.small, size) + 8 <= header.width()) {
     paintText(painter, header, size, {ink.small, ink.muted, Qt::AlignRight});
   }
-  paintText(painter, header, tile.label, {ink.small, ink.text});
+  paintText(painter, header, label, {ink.small, ink.text});
 }
 
 /// A tile that stands for several parts is divided among their roles. Returns the largest share.
@@ -64,11 +69,14 @@ void paintLeaf(QPainter& painter, const Tile& tile, const Diff* diff, const Ink&
                             ink.smallHeight * (hasSize ? 2 : 1)),
                      blend(ink.base, roleColor(role), 0.16));
   }
-  if (paintText(painter, line, tile.label, {ink.small, color}) == 0 || !hasSize) return;
+  if (const QString& label = labelIn(tile, line.width(), ink); !label.isEmpty()) {
+    if (paintText(painter, line, label, {ink.small, color}) == 0 || !hasSize) return;
+    line.translate(0, ink.smallHeight);
+  }
   const QString size = change ? heatText(*change) : bytesText(tile.part.bytes.total());
   if (textWidth(ink.small, size) > line.width()) return;
   color.setAlphaF(0.8F);
-  paintText(painter, line.translated(0, ink.smallHeight), size, {ink.small, color});
+  paintText(painter, line, size, {ink.small, color});
 }
 
 }  // namespace

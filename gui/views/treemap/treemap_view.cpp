@@ -11,6 +11,7 @@
 #include "gui/views/common/descriptions.h"
 #include "gui/views/common/heat.h"
 #include "gui/views/treemap/treemap_painter.h"
+#include "gui/widgets/grouping_box.h"
 
 namespace wick::gui {
 namespace {
@@ -19,10 +20,27 @@ bool contains(const Inventory& inventory, ModuleIndex outer, ModuleIndex inner) 
   return outer == noModule || (outer <= inner && inner < inventory.modules()[outer].end);
 }
 
+void addViews(const Inventory& inventory, const Category& category, std::vector<Item>& items) {
+  for (const Category& part : category.parts) addViews(inventory, part, items);
+  for (const ViewIndex view : category.views) items.push_back(Item::ofView(inventory, view));
+}
+
+/// The names that lead from one category down to another.
+bool findNames(const Category& from, const Category* to, std::vector<std::string>& names) {
+  for (const Category& part : from.parts) {
+    names.push_back(part.name);
+    if (&part == to || findNames(part, to, names)) return true;
+    names.pop_back();
+  }
+  return false;
+}
+
 }  // namespace
 
 TreemapView::TreemapView(Selection* selection, QWidget* parent)
-    : DetailView(selection, parent), breadcrumbs_(new Breadcrumbs) {
+    : DetailView(selection, parent),
+      grouping_(new GroupingBox(tr("Grouping of the treemap"))),
+      breadcrumbs_(new Breadcrumbs) {
   const auto paint = [this](QPainter& painter, const QRectF& exposed) {
     // Until the layout for a new size arrives, the old one is stretched.
     painter.scale(exposed.width() / map_->size.width(), exposed.height() / map_->size.height());
@@ -32,9 +50,14 @@ TreemapView::TreemapView(Selection* selection, QWidget* parent)
                        {.paint = paint,
                         .tip = [this](QPointF at) { return describe(map_->tileAt(at)); },
                         .key = [this](int key) { return handleKey(key); }});
+  bar().addWidget(grouping_);
   bar().addWidget(breadcrumbs_);
   setContent(canvas_);
 
+  connect(grouping_, &QComboBox::currentIndexChanged, this, [this] {
+    zoomedNames_.clear();
+    rebuild();
+  });
   connect(breadcrumbs_, &Breadcrumbs::chosen, this, [this](int at) { zoomTo(map_->trail[at]); });
   connect(canvas_, &Canvas::resized, this, &TreemapView::rebuild);
   connect(canvas_, &Canvas::clicked, this, [this](QPointF at) { choose(map_->tileAt(at)); });
@@ -51,10 +74,15 @@ TreemapView::TreemapView(Selection* selection, QWidget* parent)
 
 void TreemapView::rebuild() {
   if (!snapshot()) return;
+  const bool isKnown =
+      map_ && map_->snapshot == snapshot() && map_->grouping == grouping_->grouping();
   const TreemapQuery query{.module = moduleOf(snapshot()->inventory, {Item::Kind::Module, zoomed_}),
                            .clones = zoomedToClones_,
                            .size = canvas_->viewport()->size(),
-                           .headerHeight = Ink(*this).smallHeight + 4};
+                           .headerHeight = Ink(*this).smallHeight + 4,
+                           .grouping = grouping_->grouping(),
+                           .names = zoomedNames_,
+                           .categories = isKnown ? map_->categories : nullptr};
   job().start([snapshot = snapshot(), query](
                   const Progress& progress) { return layOutTreemap(snapshot, query, progress); },
               [this](Treemap map) { present(std::move(map)); });
@@ -96,24 +124,31 @@ void TreemapView::mark() {
   const Inventory& inventory = map_->snapshot->inventory;
   const Item item = selection().current();
   // Several tiles may stand for one item, and the one that was clicked should keep the mark.
-  if (current_ < 0 || itemOf(current_) != item) {
+  if (current_ < 0 || itemsOf(current_) != selection().items()) {
     current_ = map_->tileOf(moduleOf(inventory, item), viewOf(inventory, item));
   }
   canvas_->announce(describe(current_));
   canvas_->repaintContent();
 }
 
-Item TreemapView::itemOf(int tile) const {
+std::vector<Item> TreemapView::itemsOf(int tile) const {
   const Inventory& inventory = map_->snapshot->inventory;
   const Part& part = map_->tiles[tile].part;
-  const bool isView = part.kind == Part::Kind::View || part.kind == Part::Kind::Unreferenced;
-  return isView ? Item::ofView(inventory, part.view) : Item::ofModule(inventory, part.module);
+  std::vector<Item> items;
+  if (part.kind == Part::Kind::View || part.kind == Part::Kind::Unreferenced) {
+    items.push_back(Item::ofView(inventory, part.view));
+  } else if (part.kind == Part::Kind::Category) {
+    addViews(inventory, *part.category, items);
+  } else if (part.module != noModule) {
+    items.push_back(Item::ofModule(inventory, part.module));
+  }
+  return items;
 }
 
 void TreemapView::choose(int tile) {
   if (tile < 0) return;
   current_ = tile;
-  selection().select(itemOf(tile));
+  selection().select(itemsOf(tile));
   mark();
 }
 
@@ -144,8 +179,13 @@ QString TreemapView::describe(int tile) const {
 }
 
 void TreemapView::zoomTo(const Part& part) {
-  zoomed_ = Item::ofModule(map_->snapshot->inventory, part.module).node;
-  zoomedToClones_ = part.kind == Part::Kind::Clones;
+  if (part.category) {
+    zoomedNames_.clear();
+    findNames(*map_->categories, part.category, zoomedNames_);
+  } else {
+    zoomed_ = Item::ofModule(map_->snapshot->inventory, part.module).node;
+    zoomedToClones_ = part.kind == Part::Kind::Clones;
+  }
   rebuild();
 }
 

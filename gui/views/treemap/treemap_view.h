@@ -7,6 +7,7 @@ namespace wick::gui {
 
 class Breadcrumbs;
 class Canvas;
+class GroupingBox;
 
 /// The bytes of the file as nested tiles, coloured by role.
 class TreemapView : public DetailView {
@@ -17,6 +18,8 @@ public:
 
   /// Colours the tiles by their change for as long as `of` is the snapshot. Null for no comparison.
   void setDiff(DiffPtr diff, const SnapshotPtr& of);
+
+  GroupingBox& groupingBox() const { return *grouping_; }
 
   /// Null until the first is laid out.
   const Treemap* map() const { return map_.get(); }
@@ -31,7 +34,8 @@ private:
   void present(Treemap map);
   void mark();
   void choose(int tile);
-  Item itemOf(int tile) const;
+  /// A class or a field stands for its tensors.
+  std::vector<Item> itemsOf(int tile) const;
   QString describe(int tile) const;
 
   void zoomTo(const Part& part);
@@ -40,6 +44,7 @@ private:
   void zoomOut();
   bool handleKey(int key);
 
+  GroupingBox* grouping_;
   Breadcrumbs* breadcrumbs_;
   Canvas* canvas_;
   std::shared_ptr<const Treemap> map_;
@@ -50,6 +55,7 @@ private:
   /// What fills the map, by an id that survives edits.
   NodeId zoomed_ = noNode;
   bool zoomedToClones_ = false;
+  std::vector<std::string> zoomedNames_;
 };
 
 }  // namespace wick::gui

@@ -150,7 +150,7 @@ private Q_SLOTS:
   }
 
   void selectsTheFieldOfAFold() {
-    Rig rig(snapshotOf("sequencer-lstm"));
+    Rig rig(snapshotOf("sequencer-lstm"), 2000);
     for (const char* path : {"modules[1].sharedClones", "modules[1].outputs"}) {
       rig.click(path);
       QCOMPARE(rig.selected(), path);

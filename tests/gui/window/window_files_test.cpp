@@ -4,6 +4,7 @@
 #include <QTabBar>
 
 #include "gui/core/text.h"
+#include "gui/panels/lower_panels.h"
 #include "gui/start/card.h"
 #include "gui/start/samples.h"
 #include "tests/gui/support/driver.h"
@@ -91,7 +92,7 @@ private Q_SLOTS:
   }
 
   void remembersThemeAndLayout() {
-    Driver user("siamese");
+    Driver user("siamese-sharing-lost");
     user.choose({"View", "Theme", "Dark"});
     QVERIFY(user.window().palette().window().color().lightness() < 64);
     user.press("Ctrl+3");
@@ -100,12 +101,29 @@ private Q_SLOTS:
 
     user.restart();
     QVERIFY(isDark());
-    user.open(user.file("siamese.t7"));
+    user.open(user.file("siamese-sharing-lost.t7"));
     QCOMPARE(user.page().views().page(), DetailViews::Page::Graph);
-    QVERIFY(user.find<QTabWidget>("Panels").visibleRegion().isEmpty());
+    QVERIFY(user.find<LowerPanels>("Panels").isFolded());
     user.choose({"View", "Reset the layout"});
     QCOMPARE(user.page().views().page(), DetailViews::Page::Treemap);
-    QVERIFY(!user.find<QTabWidget>("Panels").visibleRegion().isEmpty());
+    QVERIFY(!user.find<LowerPanels>("Panels").isFolded());
+  }
+
+  /// The first release had no fold, and stored a splitter whose lower part had no height.
+  void panelsThatTheFirstReleasePutAwayAreFolded() {
+    for (const int height : {0, 200}) {
+      QSplitter rows(Qt::Vertical);
+      rows.addWidget(new QWidget);
+      rows.addWidget(new QWidget);
+      rows.setSizes({400, height});
+      Driver user;
+      settings::setPageLayout({.rows = rows.saveState()});
+      user.open(user.copyOf("siamese-sharing-lost"));
+      auto& panels = user.find<LowerPanels>("Panels");
+      QCOMPARE(panels.isFolded(), height == 0);
+      user.press("Ctrl+7");
+      QVERIFY(panels.height() > 4 * panels.fontMetrics().height());
+    }
   }
 
   void offersToReloadAReplacedFile() {
