@@ -29,6 +29,9 @@ struct Option {
   bool repeats = false;
   /// A heading in the help.
   std::string group = "Options";
+
+  /// "--output" for "-o,--output".
+  std::string lastName() const { return names.substr(names.rfind(',') + 1); }
 };
 
 /// What was given, by an option's last name: "FILE", "--output".

@@ -11,10 +11,6 @@ constexpr const char* footer =
     "Exit status: 0 success; 1 the models differ, or check found an error; 2 wrong usage,\n"
     "unreadable input or a request that cannot be met; 3 verify could run only a part.";
 
-std::string lastName(const Option& option) {
-  return option.names.substr(option.names.rfind(',') + 1);
-}
-
 void declare(CLI::App& parser, const Option& option) {
   const bool positional = !option.names.starts_with('-');
   if (!positional && option.value.empty()) {
@@ -32,8 +28,8 @@ void declare(CLI::App& parser, const Option& option) {
 Arguments collect(const CLI::App& parser, const Command& command) {
   Arguments arguments;
   for (const Option& option : command.options) {
-    const CLI::Option* given = parser.get_option(lastName(option));
-    if (given->count() > 0) arguments.add(lastName(option), given->results());
+    const CLI::Option* given = parser.get_option(option.lastName());
+    if (given->count() > 0) arguments.add(option.lastName(), given->results());
   }
   if (arguments.find("--output") == "-") {
     throw RequestError(

@@ -14,7 +14,7 @@ void writeCases(std::ostream& script, const Command& command) {
   std::string flags = "--help";
   for (const Option& option : command.options) {
     if (!option.names.starts_with('-')) continue;
-    const std::string flag = option.names.substr(option.names.rfind(',') + 1);
+    const std::string flag = option.lastName();
     flags += ' ' + flag;
     if (option.choices.empty()) continue;
     script << "    '" << command.name << ' ' << flag << " '*) words='";

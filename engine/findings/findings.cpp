@@ -110,8 +110,11 @@ std::vector<Finding> collectFindings(const Inventory& inventory, const CheckOpti
     finding.remedy = Remedy{.format = options.betterFormat};
   }
   Findings all = checkup.takeFindings();
-  std::ranges::stable_sort(all, [](const Finding& a, const Finding& b) {
-    return std::tie(a.severity, a.kind, b.bytes) < std::tie(b.severity, b.kind, a.bytes);
+  std::ranges::stable_sort(all, {}, [](const Finding& finding) {
+    // What can be reclaimed leads, and an alias takes no bytes of its own.
+    const bool isAlias = finding.kind == FindingKind::BufferAliasesParameter;
+    return std::tuple(finding.severity, isAlias ? FindingKind::StepClones : finding.kind, isAlias,
+                      UINT64_MAX - finding.bytes);
   });
   Findings findings = abridged(all, maxListed);
   for (Finding& finding : findings) {

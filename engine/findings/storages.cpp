@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 #include "engine/findings/checkup.h"
 #include "engine/graph/elements.h"
+#include "engine/model/field_names.h"
 #include "engine/model/footprints.h"
 
 namespace wick {
@@ -147,35 +148,30 @@ void reportBuffers(Checkup& checkup) {
   Finding& finding =
       checkup.add(FindingKind::SavedBuffers,
                   2 * bytes > file.total() ? Severity::Warning : Severity::Info, bytes);
-  struct Field {
-    uint64_t bytes = 0;
-    uint64_t count = 0;
-  };
-  std::map<std::string_view, Field> fields;
+  std::map<std::string_view, uint64_t> fields;
   std::vector<std::pair<uint64_t, ViewIndex>> owners;
   for (const View& view : checkup.inventory.views()) {
     const ViewIndex index = checkup.inventory.indexOf(view);
     const uint64_t owned = checkup.accounting.ofView(index)[Role::Buffer];
     if (owned == 0) continue;
     owners.emplace_back(owned, index);
-    const std::string_view name = keyOf(checkup.graph, view.slot).text();
-    if (name.empty()) continue;
-    fields[name].bytes += owned;
-    ++fields[name].count;
+    fields[fieldNameOf(checkup.inventory, view)] += owned;
   }
-  std::ranges::stable_sort(owners, std::greater(), &std::pair<uint64_t, ViewIndex>::first);
-  for (const auto& [owned, index] : owners) addPlace(finding, checkup.view(index).slot);
+  const std::span listed = std::span(owners).first(std::min(owners.size(), Finding::maxPlaces));
+  std::ranges::partial_sort(owners, owners.begin() + std::ssize(listed), [](auto a, auto b) {
+    return a.first != b.first ? a.first > b.first : a.second < b.second;
+  });
+  for (const auto& [owned, index] : listed) addPlace(finding, checkup.view(index).slot);
+  finding.placeCount = owners.size();
   finding.message = fmt::format(
       "Buffers take {}% of the tensor data. They are left from the last pass, and the model makes "
       "them again.",
       bytes / (file.total() / 100));
-  const auto largest =
-      std::ranges::max_element(fields, {}, [](const auto& field) { return field.second.bytes; });
-  if (largest != fields.end()) {
-    finding.message += fmt::format(
-        " The largest field is {}, with {} in {}.", printable(largest->first.substr(0, 40)),
-        formatBytes(largest->second.bytes), plural(largest->second.count, "module"));
-  }
+  const auto& largest =
+      *std::ranges::max_element(fields, {}, [](const auto& field) { return field.second; });
+  finding.message +=
+      fmt::format(" The largest field is {}, with {}.", printable(largest.first.substr(0, 40)),
+                  formatBytes(largest.second));
   finding.remedy = Remedy{"clear-state"};
 }
 

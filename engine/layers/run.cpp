@@ -1,10 +1,11 @@
 #include "engine/layers/run.h"
 
+#include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <utility>
 
 #include "engine/base/text.h"
+#include "engine/compute/by_sample.h"
 #include "engine/compute/executor.h"
 #include "engine/compute/ops.h"
 #include "engine/compute/tape.h"
@@ -16,10 +17,26 @@ using namespace compute;
 
 namespace {
 
+/// Null where it would be wrong or no faster. A GPU is at its best with the whole batch.
+std::unique_ptr<SampleProgram> bySample(const Backend& backend, const Trace& traced,
+                                        const std::vector<Var>& wanted,
+                                        const std::vector<HostTensor>& data) {
+  const std::vector<Var> inputs = traced.input.flatten();
+  if (backend.name() != "cpu" || wanted.size() != 1 || !wanted[0] ||
+      !std::ranges::equal(inputs, data, {}, &Var::type, &HostTensor::type))
+    return nullptr;
+  std::unique_ptr<SampleProgram> program = SampleProgram::of(inputs, wanted[0]);
+  return program && program->isWorthwhile() ? std::move(program) : nullptr;
+}
+
 std::vector<HostTensor> evaluateNamingModules(Backend& backend, const Trace& traced,
                                               const std::vector<Var>& wanted,
-                                              const RunOptions& options) {
+                                              const RunRequest& request) {
+  const RunOptions options{.progress = request.options.progress, .memoryCap = request.memoryCap};
+  const std::vector<HostTensor> data = request.input.flatten();
   try {
+    if (const auto program = bySample(backend, traced, wanted, data))
+      return {program->evaluate(backend, data, options)};
     return evaluate(backend, wanted, options);
   } catch (const IndexError& error) {
     if (error.scope() >= traced.calls.size()) throw;
@@ -63,40 +80,36 @@ RunResult runModel(Backend& backend, const Graph& graph, NodeId module, const Ru
   Trace traced = trace(graph, module, typesOf(request.input), request.options);
   traced.bind(request.input);
 
-  RunResult result;
-  std::optional<Tensors> output;
-  std::optional<Tensors> gradParameters;
-  std::vector<std::pair<Values, std::optional<Tensors>*>> wanted{{traced.output, &output}};
   std::optional<Values> gradOutput;
+  std::optional<Gradients> gradients;
+  std::optional<Values> activation;
+  std::optional<Values> layerGradient;
   if (request.gradOutput) {
     gradOutput = request.gradOutput->map(
         [&](const HostTensor& tensor) { return input(*traced.program, tensor); });
-    const Gradients gradients = traceBackward(traced, *gradOutput);
-    wanted.emplace_back(gradients.input, &result.gradInput);
-    wanted.emplace_back(Values::tableOf(gradients.parameters), &gradParameters);
+    gradients = traceBackward(traced, *gradOutput);
   }
-  if (request.layer != noNode) {
-    const Values activation = outputsOf(traced, request.layer);
-    wanted.emplace_back(activation, &result.layerOutput);
-    if (request.wantsLayerGradient)
-      wanted.emplace_back(gradientsAt(traced, activation, gradOutput), &result.layerGradient);
-  }
-  std::vector<Var> flat;
-  for (const auto& [part, target] : wanted) part.forEach([&](Var value) { flat.push_back(value); });
-  std::vector<HostTensor> values =
-      evaluateNamingModules(backend, traced, flat,
-                            {.progress = request.options.progress, .memoryCap = request.memoryCap});
+  if (request.layer != noNode) activation = outputsOf(traced, request.layer);
+  if (activation && request.wantsLayerGradient)
+    layerGradient = gradientsAt(traced, *activation, gradOutput);
 
-  auto next = std::make_move_iterator(values.begin());
-  for (const auto& [part, target] : wanted) {
-    if (target == &gradParameters) {
-      const auto first = std::exchange(next, next + std::ssize(part.items()));
-      result.gradParameters.assign(first, next);
-    } else {
-      *target = part.map([&](Var) -> HostTensor { return *next++; });
-    }
-  }
-  result.output = std::move(*output);
+  std::vector<Var> wanted = traced.output.flatten();
+  const auto want = [&](const std::vector<Var>& more) {
+    wanted.insert(wanted.end(), more.begin(), more.end());
+  };
+  if (gradients) want(gradients->input.flatten());
+  if (activation) want(activation->flatten());
+  if (layerGradient) want(layerGradient->flatten());
+  if (gradients) want(gradients->parameters);
+  const std::vector<HostTensor> values = evaluateNamingModules(backend, traced, wanted, request);
+
+  auto next = values.begin();
+  const auto take = [&](const Values& part) { return part.map([&](Var) { return *next++; }); };
+  RunResult result{take(traced.output)};
+  if (gradients) result.gradInput = take(gradients->input);
+  if (activation) result.layerOutput = take(*activation);
+  if (layerGradient) result.layerGradient = take(*layerGradient);
+  result.gradParameters.assign(next, values.end());
   return result;
 }
 

@@ -95,10 +95,12 @@ void Accounting::divideStorage(const Inventory& inventory, NodeId storage,
   const std::span<const ViewIndex> views = inventory.viewsOf(storage);
   const auto rank = [&](ViewIndex index) {
     const View& view = inventory.views()[index];
-    if (view.module == noModule) return std::tuple(view.role, false, false, index);
-    // A container's output is its last layer's, and should count there.
+    if (view.module == noModule) return std::tuple(view.role, false, 0U, index);
+    // A container's output is its last layer's, and should count there, or else in the innermost
+    // container that holds it.
     const Module& module = inventory.modules()[view.module];
-    return std::tuple(view.role, module.inClone, module.end > view.module + 1, index);
+    const uint32_t distance = module.end > view.module + 1 ? UINT32_MAX - module.depth : 0;
+    return std::tuple(view.role, bool{module.inClone}, distance, index);
   };
   // Most storages have one dense view, or one that covers all and leaves the others nothing.
   const ViewIndex first = views.size() == 1 ? views[0] : std::ranges::min(views, {}, rank);

@@ -5,38 +5,13 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/key_groups.h"
+#include "engine/model/field_names.h"
 #include "engine/views/names.h"
 
 namespace wick {
 namespace {
 
 constexpr size_t longestName = 80;
-
-/// The last part of a dotted key that is no number: "q_proj" for "layers.3.q_proj.".
-std::string_view lastWordOf(std::string_view key) {
-  key = key.substr(0, key.find_last_not_of(".0123456789") == key.npos
-                          ? 0
-                          : key.find('.', key.find_last_not_of(".0123456789")));
-  return key.substr(key.rfind('.') + 1);
-}
-
-/// In a Torch7 module, its own field that leads to the view: "output" for `output[2]`. Elsewhere
-/// the nearest name: "exp_avg" for `state[3].exp_avg`.
-std::string_view fieldOf(const Inventory& inventory, const View& view) {
-  constexpr int mostSteps = 16;
-  const Graph& graph = inventory.graph();
-  const bool wantsNearest = graph.isPython() || view.module == noModule;
-  std::string_view name;
-  Slot slot = view.slot;
-  for (int step = 0; step < mostSteps && slot.holder != noNode; ++step) {
-    const Table* table = graph.table(slot.holder);
-    const Value key = table && !table->isSequence() ? keyOf(graph, slot) : Value();
-    if (key.isString()) name = graph.isPython() ? lastWordOf(key.text()) : key.text();
-    if (wantsNearest ? !name.empty() : inventory.moduleAt(slot.holder) != noModule) break;
-    slot = inventory.placeOf(slot.holder);
-  }
-  return name.empty() ? "without a name" : name;
-}
 
 /// A state_dict has no classes, so the names of its modules stand in for them.
 std::string_view classOf(const Inventory& inventory, const View& view) {
@@ -87,7 +62,7 @@ Category categorise(const Inventory& inventory, const Accounting& accounting, Gr
     const bool inClone = view.module != noModule && inventory.modules()[view.module].inClone;
     if (inClone ? bytes.total() == 0 : isAlias(inventory, accounting, index)) continue;
 
-    std::array names{classOf(inventory, view), fieldOf(inventory, view)};
+    std::array names{classOf(inventory, view), fieldNameOf(inventory, view)};
     if (grouping == Grouping::Field) std::swap(names[0], names[1]);
     const Storage* storage = inventory.graph().storage(view.storage);
     const ModuleIndex layer = !inClone && storage && storage->count > 0 ? view.module : noModule;

@@ -83,14 +83,14 @@ FindingsPanel::FindingsPanel(Document& document, QWidget* parent)
           {{tr("Where"), tr("Choose a place to select it"), TableModel::Content::Path}}, this)),
       places_(tableOf(placeModel_, tr("Places of the finding"))) {
   hint_->setAlignment(Qt::AlignCenter);
-  table_->setMinimumWidth(58 * fontMetrics().horizontalAdvance('0'));
+  table_->setMinimumWidth(48 * fontMetrics().horizontalAdvance('0'));
   auto* buttons = new ButtonColumn(table_, Mend);
   auto* splitter = new QSplitter;
   splitter->setChildrenCollapsible(false);
   splitter->addWidget(table_);
   splitter->addWidget(makeDetails());
   splitter->addWidget(places_);
-  splitter->setSizes({3600, 3500, 2900});
+  splitter->setSizes({3100, 3300, 3600});
   stack_->addWidget(hint_);
   stack_->addWidget(splitter);
   setFocusProxy(table_);
@@ -172,6 +172,7 @@ void FindingsPanel::showDetails() {
   if (!current.isValid()) return;
   const Finding& finding = (*findings_)[current.row()];
   message_->setText(sentence(finding.message));
+  places_->setVisible(finding.placeCount > 0);
   const bool hasMore = finding.placeCount > finding.places.size();
   placeModel_->setRows(finding.places.size() + hasMore,
                        [all = findings_, at = current.row()](int row, int /*column*/) {

@@ -310,7 +310,7 @@ void ModuleTree::fitColumns() {
   fit(TreeModel::Difference, 17 * unit,
       content() && content()->listing.query().diff ? INT_MIN : INT_MAX);
   fit(TreeModel::Change, 10 * unit, content() && content()->isEdited() ? 16 * unit : INT_MAX);
-  fit(TreeModel::Shared, 11 * unit, 22 * unit);
+  fit(TreeModel::Shared, 11 * unit, content() && content()->showsSharing ? 22 * unit : INT_MAX);
   fit(TreeModel::KeptAlive, 9 * unit, 32 * unit);
   fit(TreeModel::Viewed, 9 * unit, 36 * unit);
   setColumnWidth(TreeModel::Name, std::max(left, 8 * unit));

@@ -33,6 +33,9 @@ TreeContent::TreeContent(OutlinePtr current, OutlinePtr original, const ListingQ
       original(std::move(original)),
       listing(outline(), query, progress),
       fullBar(this->current->snapshot->accounting.file().total()) {
+  showsSharing = std::ranges::any_of(outline().bonds(), [&](const Bond& bond) {
+    return bond.sharing > BondKind::Alias || query.showsAliases;
+  });
   constexpr uint64_t sliver = 8;
   const uint64_t largest = largestFolded(listing);
   if (largest > 0 && largest < fullBar / sliver) fullBar = largest;

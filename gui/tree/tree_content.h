@@ -37,6 +37,8 @@ struct TreeContent {
   Listing listing;
   /// The bytes that fill a bar: those of the file, unless that would leave only slivers.
   uint64_t fullBar = 0;
+  /// Some row has something to say of its sharing.
+  bool showsSharing = false;
 };
 
 using TreeContentPtr = std::shared_ptr<const TreeContent>;

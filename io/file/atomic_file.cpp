@@ -90,7 +90,7 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
   }
   // The disk works while the file is read back, which leaves little for the final sync.
   constexpr uint64_t flushBytes = 8 << 20;
-  if (written_ - flushed_ >= flushBytes) {
+  if (written_ - flushed_ >= flushBytes && isSynced()) {
     ::sync_file_range(descriptor_.get(), static_cast<off_t>(flushed_),
                       static_cast<off_t>(written_ - flushed_), SYNC_FILE_RANGE_WRITE);
     flushed_ = written_;
@@ -105,12 +105,18 @@ void AtomicFile::copyPermissions(mode_t added) {
   ::fchmod(descriptor_.get(), (old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) | added);
 }
 
+bool AtomicFile::isSynced() const {
+  return !options_.isDerived || ::access(target_.c_str(), F_OK) == 0;
+}
+
 void AtomicFile::commit() {
+  const bool syncs = isSynced();
   copyPermissions(0);
-  if (::fsync(descriptor_.get()) != 0) throwSystemError("write", shown_);
+  if (syncs && ::fsync(descriptor_.get()) != 0) throwSystemError("write", shown_);
   if (!hasName_) giveName();
   moveIntoPlace();
   hasName_ = false;
+  if (!syncs) return;
   const Descriptor folder(::open(target_.parent_path().c_str(), O_DIRECTORY | O_CLOEXEC));
   if (folder) ::fsync(folder.get());
 }

@@ -22,6 +22,8 @@ public:
     /// Gives the temporary file a real name, for libraries that resolve paths. Without one, even a
     /// killed process leaves nothing behind on most file systems.
     bool named = false;
+    /// It can be made again, as the result of a run can. It is then synced only if it replaces a file.
+    bool isDerived = false;
   };
 
   AtomicFile(const std::filesystem::path& target, Options options);
@@ -39,6 +41,7 @@ public:
   void commit();
 
 private:
+  bool isSynced() const;
   void openNamed();
   void copyPermissions(mode_t added);
   void giveName();

@@ -142,7 +142,7 @@ void writeNpy(const Graph& graph, const Tensor& view, const std::filesystem::pat
       npy::formatPreamble({.kind = kind,
                            .width = widthOf(scalar),
                            .size = view.size.empty() ? Shape{0} : view.shape()});
-  AtomicFile file(path, {.replace = replace});
+  AtomicFile file(path, {.replace = replace, .isDerived = true});
   file.write(std::as_bytes(std::span(preamble)));
   uint64_t done = 0;
   streamElements(graph, view, scalar, [&](std::span<const std::byte> block) {

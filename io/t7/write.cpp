@@ -178,7 +178,7 @@ std::string writeT7ToMemory(const Graph& graph, const T7Encoding& encoding) {
 
 void writeT7File(const Graph& graph, const T7Encoding& encoding, const std::filesystem::path& path,
                  const Progress& progress, bool replace) {
-  AtomicFile file(path, {.replace = replace});
+  AtomicFile file(path, {.replace = replace, .isDerived = true});
   writeT7(graph, encoding, [&](std::span<const std::byte> bytes) { file.write(bytes); }, progress);
   file.commit();
 }

@@ -1,10 +1,11 @@
 // Inspecting and cleaning large files: Wick beside Torch7 and beside a synced copy.
 //
-//   scale_bench [resnet50] [sequencer] [large] [views] [diff]      all by default
+//   scale_bench [resnet50] [sequencer] [large] [views] [diff] [clones]      all by default
 //
-// WICK_TORCH7 names a Torch7. Files go to TMPDIR, which needs 14 GB. Each figure is that of a whole
-// process, from start to exit, with its input in the page cache. The exit status is 1 if a target
-// is missed.
+// WICK_TORCH7 names a Torch7, and WICK_BASELINE the build folder of release 0.1.0, with its
+// window_bench, for which `clones` needs a display. Files go to TMPDIR, which needs 14 GB. Each
+// figure is that of a whole process, from start to exit, with its input in the page cache. The exit
+// status is 1 if a target is missed.
 
 #include <fmt/format.h>
 
@@ -125,6 +126,19 @@ public:
     }
   }
 
+  void clones() {
+    const char* baseline = std::getenv("WICK_BASELINE");
+    if (!baseline) return fmt::print("clones is skipped: WICK_BASELINE is not set\n");
+    make("Sequencer after 10,000 steps", "sequencer", 10'000);
+    Command earlier = clean();
+    earlier[0] = fs::path(baseline) / "bin/wick";
+    compare("wick clean", earlier, clean());
+    const auto show = [&](const fs::path& programs) {
+      return Command{programs / "window_bench", "--show", folder_.file("settings"), in_};
+    };
+    compare("the window until its tree", show(fs::path(baseline) / "tests/bin"), show(programs_));
+  }
+
   bool metAllTargets() const { return misses_ == 0; }
 
 private:
@@ -158,6 +172,23 @@ private:
     fmt::print("  {:<38}{:>9.3f} s{:>10}\n", title, median.seconds, formatBytes(median.peakBytes));
     std::fflush(stdout);
     return median;
+  }
+
+  /// The two take turns, so that a busy spell of the machine hits both.
+  void compare(const std::string& title, const Command& earlier, const Command& ours) {
+    constexpr int rounds = 5;
+    std::vector<double> times;
+    std::vector<double> memories;
+    for (int round = 0; round < rounds; ++round) {
+      const Measurement was = time("0.1.0: " + title, earlier, 1);
+      const Measurement is = time(title, ours, 1);
+      times.push_back(was.seconds / is.seconds);
+      memories.push_back(static_cast<double>(is.peakBytes) / static_cast<double>(was.peakBytes));
+    }
+    std::ranges::sort(times);
+    std::ranges::sort(memories);
+    atLeast("0.1.0 / time", times[rounds / 2], 3);
+    atMost("memory / 0.1.0", memories[rounds / 2], 0.5);
   }
 
   /// Of the last output.
@@ -213,7 +244,7 @@ private:
 
 int main(int count, char** words) {
   std::vector<std::string> parts(words + 1, words + count);
-  if (parts.empty()) parts = {"resnet50", "sequencer", "large", "views", "diff"};
+  if (parts.empty()) parts = {"resnet50", "sequencer", "large", "views", "diff", "clones"};
   try {
     wick::bench::Bench bench;
     for (const std::string& part : parts) {
@@ -227,8 +258,11 @@ int main(int count, char** words) {
         bench.views();
       } else if (part == "diff") {
         bench.diff();
+      } else if (part == "clones") {
+        bench.clones();
       } else {
-        throw wick::RequestError("the parts are resnet50, sequencer, large, views and diff");
+        throw wick::RequestError(
+            "the parts are resnet50, sequencer, large, views, diff and clones");
       }
     }
     return bench.metAllTargets() ? 0 : 1;

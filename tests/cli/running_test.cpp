@@ -139,6 +139,18 @@ private slots:
     QCOMPARE(labels("file").at(0)["name"], "green");
   }
 
+  void showsTheScoresOfACellAndNotItsState() {
+    NetBuilder net;
+    const NodeId names =
+        net.graph.addArray({net.graph.string("a"), net.graph.string("b"), net.graph.string("c")});
+    const NodeId cell = net.container("nn.ConcatTable", {net.linear(4, 5), net.linear(4, 3)});
+    const std::string model =
+        saved(net.file(net.set(net.graph.add(Table()), {{"model", cell}, {"classes", names}})));
+    const QJsonArray classes = run(model, {"--shape", "1x4", "--json"}).json()["classes"].toArray();
+    QCOMPARE(classes.size(), 3);
+    QCOMPARE(classes[0]["name"].toString().size(), 1);
+  }
+
   void givesOneLayerInTheChosenMode() {
     NetBuilder net;
     const std::string model = saved(

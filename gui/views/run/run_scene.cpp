@@ -30,8 +30,10 @@ RunPanel panelOf(const QString& title, const Inventory& file, const ModelRun& ru
     detail += tensor == firstTensorIn(run.results, value) ? QObject::tr(", first of a table")
                                                           : QObject::tr(", last of a table");
   }
-  // One number, such as the index of a word, makes no picture.
-  const bool hasImage = rendering.look != Look::Classes && rendering.bitmap.bytes.size() > 1;
+  // A few numbers, such as the indices of words, make no picture.
+  constexpr size_t leastPixels = 9;
+  const bool hasImage =
+      rendering.look != Look::Classes && rendering.bitmap.bytes.size() >= leastPixels;
   if (rendering.isStretched && run.picture) detail += QObject::tr(", stretched");
   return {title,
           detail,

@@ -136,6 +136,22 @@ Linear [in 1 layer] 120
     QCOMPARE(File(usedModel(true)).text({.onlyShared = true}).count("shared"), 2);
   }
 
+  void theInnermostContainerOwnsWhatOnlyContainersHold() {
+    Sketch sketch;
+    const NodeId sum = sketch.tensor({10});
+    const NodeId inner =
+        sketch.sequence({sketch.object("nn.Tanh", {{"output", sketch.tensor({})}})});
+    const NodeId outer = sketch.sequence({inner});
+    for (const NodeId container : {inner, outer})
+      sketch.graph.setField(container, "gradInput", Value::node(sum));
+    QCOMPARE(File(sketch.rootedAt(outer)).text(), R"(
+Sequential [] 40
+  1 Sequential [] 40
+    gradInput [10 float] 40
+    1 Tanh [] 0
+)");
+  }
+
   void foldedClonesKeepEveryFigure() {
     const File whole(readCheckpoint("sequencer-lstm"));
     const File folded(whole.inventory.graph(), {.mostInClones = 0});
