@@ -21,8 +21,12 @@ void preferLargePages(void* begin, size_t bytes) {
 std::jthread clearAhead(void* begin, size_t bytes) {
   constexpr size_t page = 64 << 10;
   if (bytes < largePage || !std::align(page, page, begin, bytes)) return {};
-  // A kernel before 5.14 refuses, and then clears each page when it is first written.
-  return std::jthread([=] { ::madvise(begin, bytes / page * page, MADV_POPULATE_WRITE); });
+  return std::jthread([start = static_cast<std::byte*>(begin), size = bytes / page * page] {
+    // In steps, since no other thread can map memory during one. A kernel before 5.14 refuses, and
+    // then clears each page when it is first written.
+    for (size_t done = 0; done < size; done += largePage)
+      ::madvise(start + done, std::min(largePage, size - done), MADV_POPULATE_WRITE);
+  });
 }
 
 void Arena::grow(size_t bytes) {
