@@ -73,7 +73,7 @@ public:
     setFrameShape(QFrame::NoFrame);
     setEditTriggers(NoEditTriggers);
     header()->setSectionsMovable(false);
-    header()->setStretchLastSection(true);
+    header()->setStretchLastSection(model->contentOf(model->columnCount() - 1) != Content::Number);
     connect(model, &QAbstractItemModel::modelReset, this, &Table::measure);
     connect(model, &QAbstractItemModel::dataChanged, this, &Table::measure);
     connect(header(), &QHeaderView::sectionResized, this, [this] {

@@ -10,8 +10,8 @@ namespace wick::gui {
 
 class TableModel;
 
-/// A view whose columns fit what they hold. Empty ones are hidden, and the last takes the width
-/// that is left.
+/// A view whose columns fit what they hold. Empty ones are hidden, and a last column of text
+/// takes the width that is left.
 QTreeView* tableOf(TableModel* model, const QString& accessibleName);
 
 /// Tints a selected cell of such a table, lightly enough for its icons and colours to read.

@@ -22,7 +22,7 @@ public:
     /// Gives the temporary file a real name, for libraries that resolve paths. Without one, even a
     /// killed process leaves nothing behind on most file systems.
     bool named = false;
-    /// It can be made again, as the result of a run can. It is then synced only if it replaces a file.
+    /// It can be made again, like the result of a run, so it is synced only if it replaces a file.
     bool isDerived = false;
   };
 
