@@ -58,6 +58,7 @@ DetailViews::DetailViews(Selection* selection, QWidget* parent) : QTabWidget(par
   addButton("enlarge", tr("Fill the window"), tr("Let this view fill the window, or go back  F11"),
             &DetailViews::enlargingRequested);
   setCornerWidget(corner);
+  connect(&runView(), &RunView::firstNanChanged, &graphView(), &GraphView::markNan);
 }
 
 void DetailViews::setSnapshot(const SnapshotPtr& snapshot) {
@@ -70,6 +71,10 @@ DetailView& DetailViews::view(Page page) const {
 
 TreemapView& DetailViews::treemapView() const {
   return static_cast<TreemapView&>(view(Page::Treemap));
+}
+
+GraphView& DetailViews::graphView() const {
+  return static_cast<GraphView&>(view(Page::Graph));
 }
 
 CompareView& DetailViews::compareView() const {
@@ -85,7 +90,7 @@ CostView& DetailViews::costView() const {
 }
 
 void DetailViews::showPlan() {
-  static_cast<GraphView&>(view(Page::Graph)).showPlan();
+  graphView().showPlan();
   showPage(Page::Graph);
 }
 

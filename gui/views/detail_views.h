@@ -9,6 +9,7 @@ namespace wick::gui {
 class CompareView;
 class CostView;
 class DetailView;
+class GraphView;
 class RunView;
 class TreemapView;
 class Selection;
@@ -30,6 +31,7 @@ public:
   DetailView& view(Page page) const;
 
   TreemapView& treemapView() const;
+  GraphView& graphView() const;
   CompareView& compareView() const;
   RunView& runView() const;
   CostView& costView() const;

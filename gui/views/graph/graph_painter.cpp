@@ -23,12 +23,13 @@ QPainterPath pathOf(const Route& route) {
 class GraphPainter {
 public:
   GraphPainter(QPainter& painter, const GraphScene& scene, const QRectF& exposed, const Ink& ink,
-               BoxIndex selected)
+               GraphMarks marks)
       : painter_(painter),
         scene_(scene),
         exposed_(exposed.adjusted(-80, -20, 80, 20)),
         ink_(ink),
-        selected_(selected),
+        selected_(marks.selected),
+        firstNan_(marks.firstNan),
         detailed_(painter.transform().m11() >= leastReadableZoom) {}
 
   void paint() {
@@ -37,15 +38,28 @@ public:
     for (size_t i = 0; i < scene_.diagram.ties.size(); ++i) paintTie(i);
     if (detailed_) forVisibleBoxes(true, &GraphPainter::paintFrameTitle);
     forVisibleBoxes(false, &GraphPainter::paintBox);
-    if (selected_ == noBox) return;
-    painter_.setBrush(Qt::NoBrush);
-    painter_.setPen(QPen(ink_.accent, std::max(2.0, 1.5 / painter_.transform().m11())));
-    const double gap = isFrame(selected_) ? 0 : 3;
-    painter_.drawRoundedRect(scene_.layout.boxes[selected_].adjusted(-gap, -gap, gap, gap),
-                             radius + 2, radius + 2);
+    if (firstNan_ != noBox) paintRing(firstNan_, toneColor(Tone::Bad));
+    if (selected_ != noBox) paintRing(selected_, ink_.accent);
+    if (firstNan_ != noBox && detailed_) paintNanTag();
   }
 
 private:
+  void paintRing(BoxIndex box, const QColor& color) {
+    painter_.setBrush(Qt::NoBrush);
+    painter_.setPen(QPen(color, std::max(2.0, 1.5 / painter_.transform().m11())));
+    const double gap = isFrame(box) ? 0 : 3;
+    painter_.drawRoundedRect(scene_.layout.boxes[box].adjusted(-gap, -gap, gap, gap), radius + 2,
+                             radius + 2);
+  }
+
+  /// Above the right corner, clear of the title and of the edge that comes in.
+  void paintNanTag() {
+    const QString text = QObject::tr("first NaN");
+    const QPointF corner = scene_.layout.boxes[firstNan_].topRight();
+    paintTag(painter_, {corner + QPointF(-20, -16), QSizeF(tagWidth(text, ink_), 16)}, text,
+             toneColor(Tone::Bad), ink_);
+  }
+
   bool isFrame(BoxIndex box) const {
     return scene_.diagram.boxes[box].kind == DiagramBox::Kind::Frame;
   }
@@ -195,14 +209,15 @@ private:
   QRectF exposed_;
   const Ink& ink_;
   BoxIndex selected_;
+  BoxIndex firstNan_;
   bool detailed_;
 };
 
 }  // namespace
 
 void paintGraph(QPainter& painter, const GraphScene& scene, const QRectF& exposed, const Ink& ink,
-                BoxIndex selected) {
-  GraphPainter(painter, scene, exposed, ink, selected).paint();
+                GraphMarks marks) {
+  GraphPainter(painter, scene, exposed, ink, marks).paint();
 }
 
 }  // namespace wick::gui

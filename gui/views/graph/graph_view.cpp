@@ -90,7 +90,7 @@ struct GraphView::Result {
 GraphView::GraphView(Selection* selection, QWidget* parent)
     : DetailView(selection, parent), models_(new QComboBox), input_(new QLineEdit) {
   const auto paint = [this](QPainter& painter, const QRectF& exposed) {
-    paintGraph(painter, *scene_, exposed, Ink(*this), current_);
+    paintGraph(painter, *scene_, exposed, Ink(*this), {current_, boxOfFirstNan()});
     QTimer::singleShot(0, minimap_, &Minimap::followCanvas);
   };
   canvas_ = new Canvas(tr("Data diagram"),
@@ -162,6 +162,18 @@ void GraphView::makeControls() {
 
 void GraphView::showPlan() {
   plan_->setChecked(true);
+}
+
+void GraphView::markNan(NodeId module) {
+  firstNan_ = module;
+  ranSnapshot_ = snapshot();
+  canvas_->repaintContent();
+}
+
+BoxIndex GraphView::boxOfFirstNan() const {
+  if (!scene_ || scene_->snapshot != ranSnapshot_.lock()) return noBox;
+  const Inventory& inventory = scene_->snapshot->inventory;
+  return scene_->diagram.boxOf(inventory, moduleOf(inventory, {Item::Kind::Module, firstNan_}));
 }
 
 void GraphView::rebuild() {

@@ -25,10 +25,14 @@ public:
 
   /// Turns on the overlay of the sharing plan.
   void showPlan();
+  /// Tags the module that gave the first NaN, until the file changes. noNode for none.
+  void markNan(NodeId module);
 
   /// Null until the first is laid out.
   const GraphScene* scene() const { return scene_.get(); }
   BoxIndex current() const { return current_; }
+  /// That module's box, or the one into which it is folded.
+  BoxIndex boxOfFirstNan() const;
 
 private:
   struct Result;
@@ -68,6 +72,8 @@ private:
   /// What the caption says when no verdict is selected.
   QString note_;
   BoxIndex current_ = noBox;
+  NodeId firstNan_ = noNode;
+  SnapshotPtr::weak_type ranSnapshot_;
   /// The module that the next layout keeps in its place on the screen.
   NodeId anchor_ = noNode;
   /// The next layout is so unlike the last that it is shown afresh.

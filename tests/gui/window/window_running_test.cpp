@@ -10,6 +10,7 @@
 #include "gui/tree/tree_model.h"
 #include "gui/views/common/canvas.h"
 #include "gui/views/cost/cost_view.h"
+#include "gui/views/graph/graph_view.h"
 #include "gui/views/run/run_view.h"
 #include "gui/views/treemap/treemap_view.h"
 #include "io/t7/t7.h"
@@ -121,7 +122,13 @@ private Q_SLOTS:
     QCOMPARE(user.selectedPath(), "modules[2]");
     QCOMPARE(currentRow(user).data(TreeModel::tagRole), "first NaN");
     QCOMPARE(currentRow(user).siblingAtRow(0).data(TreeModel::tagRole), "");
+    user.choose({"View", "Graph"});
+    const GraphView& graph = user.page().views().graphView();
+    QVERIFY(graph.boxOfFirstNan() != noBox);
+    QCOMPARE(graph.boxOfFirstNan(), graph.current());
     user.choose({"Edit", "Remove module"});
+    QCOMPARE(graph.boxOfFirstNan(), noBox);
+    user.choose({"View", "Run"});
     QVERIFY(!user.notices().contains("NaN"));
   }
 
