@@ -86,8 +86,7 @@ private slots:
         stated += finding["kind"] == kind ? finding["bytes"].toDouble() : 0;
       QCOMPARE(stated, static_cast<double>(fs::file_size(file) - fs::file_size(out)));
     }
-    WICK_VERIFY_CONTAINS(runWick({"check", bloated, "--json"}).out,
-                         "finput, with 12.0 MB in 1 module");
+    WICK_VERIFY_CONTAINS(runWick({"check", bloated, "--json"}).out, "finput, with 12.0 MB.");
   }
 
   void cleansManyFilesInOrderAndSumsThem() {

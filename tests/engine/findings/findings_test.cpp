@@ -85,7 +85,7 @@ private slots:
          "error:unsafe-shared-buffer info:step-clones info:tied-parameters"},
         {"peephole-lstm", "info:buffer-aliases-parameter"},
         {"sequencer-fastlstm-gru", "info:step-clones info:tied-parameters"},
-        {"sequencer-lstm", "info:buffer-aliases-parameter info:step-clones info:tied-parameters"},
+        {"sequencer-lstm", "info:step-clones info:buffer-aliases-parameter info:tied-parameters"},
         {"siamese", "info:tied-parameters*4 info:flattened-parameters"},
         {"siamese-gradients-not-shared",
          "warning:gradients-not-tied*4 info:tied-parameters*4 info:flattened-parameters"},

@@ -151,7 +151,9 @@ private Q_SLOTS:
 
   void selectsTheFieldOfAFold() {
     Rig rig(snapshotOf("sequencer-lstm"), 2000);
-    for (const char* path : {"modules[1].sharedClones", "modules[1].outputs"}) {
+    rig.select("modules[1].modules[1].modules[1].cell");
+    for (const char* path :
+         {"modules[1].sharedClones", "modules[1].modules[1].modules[1].outputs"}) {
       rig.click(path);
       QCOMPARE(rig.selected(), path);
     }

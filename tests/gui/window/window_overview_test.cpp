@@ -39,15 +39,18 @@ private Q_SLOTS:
     user.pick("Grouping of the treemap", "By field");
     QCOMPARE(user.find<QComboBox>("Grouping of the tree").currentText(), "By field");
     const Treemap& map = *user.page().views().treemapView().map();
-    QCOMPARE(map.tiles[0].label, "finput in 2 layers");
+    // Each of the three convolutions holds both, at the same size.
+    QCOMPARE(map.tiles[0].label, "fgradInput in 3 layers");
+    QVERIFY(std::ranges::any_of(
+        map.tiles, [](const auto& tile) { return tile.label == "finput in 3 layers"; }));
 
     user.clickRow(tree, "finput");
-    QCOMPARE(user.document().selection().items().size(), 2U);
+    QCOMPARE(user.document().selection().items().size(), 3U);
     QVERIFY(user.selectedPath().endsWith(".finput"));
 
     user.pick("Grouping of the tree", "By module");
     const ModuleTree& view = user.find<ModuleTree>(tree);
-    QCOMPARE(view.selectedLines().size(), 2U);
+    QCOMPARE(view.selectedLines().size(), 3U);
     QVERIFY(!view.rectOf(view.currentLine()).isEmpty());
   }
 
