@@ -198,7 +198,7 @@ void mirrorParameters(Editor& editor, const std::vector<ParameterUse>& uses,
       if (isNew) {
         Tensor gradient = *graph.tensor(use->parameter);
         gradient.storage = gradients;
-        entry->second = editor.change().add(std::move(gradient));
+        entry->second = editor.change().add(gradient);
       }
       editor.setField(nodeOf(*use), use->gradientField, Value::node(entry->second));
     }

@@ -135,7 +135,7 @@ private:
       Tensor copy = *graph_.tensor(view.node);
       copy.type = type;
       if (view.storage != noNode) copy.storage = copies_.at(keyFor(view.storage));
-      copies_[keyFor(view.node)] = editor_.change().add(std::move(copy));
+      copies_[keyFor(view.node)] = editor_.change().add(copy);
     }
     return copies_.at(keyFor(view.node));
   }

@@ -100,8 +100,7 @@ void gather(const Storage& storage, const Tensor& view, int64_t first, int64_t c
 
 class DenseSource : public Source {
 public:
-  DenseSource(Storage storage, Tensor view)
-      : storage_(std::move(storage)), view_(std::move(view)) {}
+  DenseSource(Storage storage, const Tensor& view) : storage_(std::move(storage)), view_(view) {}
 
   void read(uint64_t offset, std::span<std::byte> target) const override {
     const size_t width = widthOf(storage_.type.scalar);

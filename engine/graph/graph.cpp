@@ -82,7 +82,7 @@ NodeId Graph::addTensor(TensorType type, const Shape& size, Bytes data) {
   if (!size.empty()) {
     view.storage = add(Storage{.type = type, .count = view.count(), .data = std::move(data)});
   }
-  return add(std::move(view));
+  return add(view);
 }
 
 void Graph::replace(NodeId id, Node node) {

@@ -121,9 +121,9 @@ NodeId addSequence(Graph& graph, Table::Kind kind, std::span<const Value> values
   return graph.add(std::move(table));
 }
 
-NodeId addOrderedDict(Graph& graph, std::vector<Entry> entries) {
+NodeId addOrderedDict(Graph& graph, const std::vector<Entry>& entries) {
   const Value none = Value::node(addSequence(graph, Table::Kind::Tuple, {}));
-  const NodeId items = graph.add(Table{std::move(entries), Table::Kind::Dict});
+  const NodeId items = graph.add(Table{entries, Table::Kind::Dict});
   const NodeId id =
       addCall(graph, Object::Body::Call, globalOf(graph, "collections", "OrderedDict"), none);
   graph.edit<Object>(id).fields = items;

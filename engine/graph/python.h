@@ -82,7 +82,7 @@ std::string nameOfGlobal(Value value);
 
 NodeId addCall(Graph& graph, Object::Body body, Value callable, Value arguments);
 NodeId addSequence(Graph& graph, Table::Kind kind, std::span<const Value> values);
-NodeId addOrderedDict(Graph& graph, std::vector<Entry> entries);
+NodeId addOrderedDict(Graph& graph, const std::vector<Entry>& entries);
 /// Gives the entries of a sequence their positions as keys.
 void renumber(Table& sequence);
 

@@ -105,7 +105,7 @@ std::string Outline::detail(RowIndex row) const {
   const Row& entry = rows_[row];
   switch (entry.kind) {
     case Row::Kind::Module: {
-      const std::string text =
+      std::string text =
           describeModule(inventory_.graph(), inventory_.modules()[entry.subject], names_);
       if (!text.empty()) return text;
       const BlockName name = nameBlock(inventory_, entry.subject);

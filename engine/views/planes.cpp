@@ -110,7 +110,7 @@ Tensor pictureView(const Inventory& inventory, const View& view) {
   }
   if (rest == 1) {
     tensor.stride = denseStrides(size);
-    tensor.size = std::move(size);
+    tensor.size = size;
   }
   return tensor;
 }

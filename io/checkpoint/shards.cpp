@@ -87,7 +87,7 @@ public:
     for (const Entry& entry : entries_) keys.insert(entry.key);
     std::ranges::copy_if(strays_, std::back_inserter(entries_),
                          [&](const Entry& entry) { return keys.insert(entry.key).second; });
-    const NodeId root = addOrderedDict(reading_.graph, std::move(entries_));
+    const NodeId root = addOrderedDict(reading_.graph, entries_);
     reading_.graph.edit<Object>(root).extra[stateSlot] = state_;
     const auto missing =
         std::ranges::find(reading_.file.shardFlaws, true, &PythonFile::ShardFlaw::isMissing);

@@ -126,7 +126,7 @@ Value Calls::makePlain(const Input& input, const std::string& name,
     if (pair.size() != 2) return {};
     entries.push_back({pair[0], pair[1]});
   }
-  if (!entries.empty()) return Value::node(addOrderedDict(graph_, std::move(entries)));
+  if (!entries.empty()) return Value::node(addOrderedDict(graph_, entries));
   return Value::node(addCall(graph_, Object::Body::Call,
                              globalOf(graph_, "collections", "OrderedDict"), emptyTuple_));
 }
@@ -163,10 +163,10 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
     if ((function == "tensor" && arguments.size() == 1) ||
         (function == "tensor_v2" && areUsual(3)) || (function == "tensor_v3" && areUsual(4))) {
       view->marks.requiresGrad = arguments.size() > 1 && arguments[1].isTrue();
-      return Value::node(graph_.add(std::move(*view)));
+      return Value::node(graph_.add(*view));
     }
     view->marks.isSpliced = true;
-    arguments[0] = Value::node(graph_.add(std::move(*view)));
+    arguments[0] = Value::node(graph_.add(*view));
     if (function == "qtensor" && arguments.size() > 1 &&
         isKind(graph_, arguments[1], Table::Kind::Tuple)) {
       arguments[1] = addLabelled(itemsOf(input, arguments[1]),
@@ -177,13 +177,13 @@ Value Calls::makeTensor(const Input& input, Value callable, std::vector<Value> a
     Tensor parameter = *graph_.tensor(arguments[0].id());
     parameter.marks.isParameter = true;
     parameter.marks.requiresGrad = arguments[1].isTrue();
-    return Value::node(graph_.add(std::move(parameter)));
+    return Value::node(graph_.add(parameter));
   } else if (function.starts_with("from_type") && arguments.size() == 4 &&
              isKind(graph_, arguments[2], Table::Kind::Tuple)) {
     std::vector<Value> inner = itemsOf(input, arguments[2]);
     if (std::optional<Tensor> own = takeView(input, nameOfGlobal(arguments[0]), inner)) {
       own->marks.isSpliced = true;
-      inner[0] = Value::node(graph_.add(std::move(*own)));
+      inner[0] = Value::node(graph_.add(*own));
       arguments[2] = addLabelled(inner, {""});
     }
     labels = {"-", "-", ""};

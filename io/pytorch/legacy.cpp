@@ -92,8 +92,8 @@ void writeLegacy(const Graph& graph, Output& output, const Progress& progress) {
     side.roots = {value};
     output.put(pickle(side, true).bytes);
   };
-  const auto dict = [&](std::vector<Entry> entries) {
-    return Value::node(side.add(Table{std::move(entries), Table::Kind::Dict}));
+  const auto dict = [&](const std::vector<Entry>& entries) {
+    return Value::node(side.add(Table{entries, Table::Kind::Dict}));
   };
   putPickle(side.string(magicNumber, Value::Kind::BigInteger));
   putPickle(Value::integer(version));

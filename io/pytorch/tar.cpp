@@ -70,7 +70,7 @@ public:
       const auto offset = static_cast<int64_t>(input.takeNumber(8));
       std::optional<Tensor> view = calls_.viewOf(storageAt(input, record[1]), offset, size, stride);
       if (!view) input.fail("a tensor does not fit its storage");
-      objects_[record[0]] = graph_.add(std::move(*view));
+      objects_[record[0]] = graph_.add(*view);
     }
   }
 

@@ -127,7 +127,7 @@ Value read(Reading& reading, const Piece& content) {
     graph.edit<Tensor>(id).marks.isScalar = tensor.shape.empty();
     entries.push_back({graph.string(tensor.name), Value::node(id)});
   }
-  const NodeId root = addOrderedDict(graph, std::move(entries));
+  const NodeId root = addOrderedDict(graph, entries);
   if (const auto metadata = header.find(metadataKey); metadata != header.end())
     addMetadata(graph, root, *metadata);
   if (end < data.size)

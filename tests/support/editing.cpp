@@ -27,7 +27,7 @@ Value ModelMaker::view(Value of, int64_t offset, const Shape& size, const Shape&
   view.offset = offset;
   view.size = size;
   view.stride = stride.empty() ? denseStrides(size) : stride;
-  return Value::node(graph_.add(std::move(view)));
+  return Value::node(graph_.add(view));
 }
 
 Value ModelMaker::sizes(const Shape& values) {

@@ -85,8 +85,8 @@ Value sliceOf(Conversion& module, std::string_view field, Shape size, int64_t gr
   Tensor slice = *whole;
   slice.offset += group * elementCount(size);
   slice.stride = denseStrides(size);
-  slice.size = std::move(size);
-  return Value::node(module.change().add(std::move(slice)));
+  slice.size = size;
+  return Value::node(module.change().add(slice));
 }
 
 /// nn.SpatialConvolutionMM has a 2-D weight, and cudnn.convert leaves it so.

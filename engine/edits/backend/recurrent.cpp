@@ -86,7 +86,7 @@ private:
     part.offset += offset;
     part.size = size;
     part.stride = denseStrides(size);
-    return Value::node(module_.change().add(std::move(part)));
+    return Value::node(module_.change().add(part));
   }
 
   /// Of the input for `index` 1, and of the last output for 2.

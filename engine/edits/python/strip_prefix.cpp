@@ -29,7 +29,7 @@ void renamePaths(Graph& graph, NodeId table, const std::string& prefix) {
     const auto [position, isNew] = positions.try_emplace(entry.key, entries.size());
     (isNew ? entries.emplace_back() : entries[position->second]) = entry;
   }
-  graph.edit<Table>(table).entries = std::move(entries);
+  graph.edit<Table>(table).entries = entries;
 }
 
 /// The metadata of safetensors names tied tensors: one by another, or in the JSON that Wick writes.
@@ -69,7 +69,7 @@ size_t stripFrom(Editor& editor, NodeId stateDict) {
   }
   if (renamed.empty()) return 0;
   Graph& graph = editor.change();
-  graph.edit<Table>(table).entries = std::move(entries);
+  graph.edit<Table>(table).entries = entries;
   if (const NodeId metadata = metadataTableOf(before, stateDict); metadata != noNode) {
     before.python->kind == PythonFile::Kind::Safetensors
         ? renameTies(graph, metadata, prefix, renamed)

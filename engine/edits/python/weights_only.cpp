@@ -117,15 +117,15 @@ private:
       TensorMarks& marks = graph.edit<Tensor>(plain).marks;
       marks.isParameter = marks.requiresGrad = false;
     }
-    Object dict = *graph.object(addOrderedDict(graph, std::move(entries)));
+    Object dict = *graph.object(addOrderedDict(graph, entries));
     graph.replace(module, std::move(dict));
     ++modules_;
   }
 
   void makeTensor(NodeId id, const NumpyValue& array) {
     Graph& graph = editor_.change();
-    Tensor tensor = tensorOfArray(graph, array);
-    graph.replace(id, std::move(tensor));
+    const Tensor tensor = tensorOfArray(graph, array);
+    graph.replace(id, tensor);
     ++arrays_;
   }
 

@@ -304,7 +304,7 @@ private:
     }
     Tensor rounded = *tensor;
     rounded.storage = copy->second;
-    c_.reference.replace(node, std::move(rounded));
+    c_.reference.replace(node, rounded);
   }
 
   void report(const View& view, const Misfit& misfit, int64_t total) {

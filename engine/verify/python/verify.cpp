@@ -71,8 +71,8 @@ Graph withOriginalTensors(const Graph& original, Graph edited) {
   for (const NodeId id : reachable(edited)) {
     const Tensor* tensor = original.tensor(id);
     if (const auto array = edited.tensor(id) ? readNumpy(original, id) : std::nullopt) {
-      Tensor made = tensorOfArray(edited, *array);
-      edited.replace(id, std::move(made));
+      const Tensor made = tensorOfArray(edited, *array);
+      edited.replace(id, made);
     }
     if (tensor) edited.replace(id, *tensor);
     const NodeId storage = tensor ? tensor->storage : id;

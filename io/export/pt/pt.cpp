@@ -24,7 +24,7 @@ public:
       entries.push_back({graph_.string(weight.name), Value::node(addTensor(weight))});
     for (const auto& [name, value] : weights_.others)
       entries.push_back({graph_.string(name), value});
-    const NodeId root = addOrderedDict(graph_, std::move(entries));
+    const NodeId root = addOrderedDict(graph_, entries);
     if (!weights_.metadata.isNil()) {
       const NodeId state = graph_.add(
           Table{{{graph_.string("_metadata"), weights_.metadata}}, Table::Kind::Attributes});

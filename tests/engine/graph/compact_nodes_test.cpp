@@ -116,6 +116,7 @@ private slots:
   void aLargeFileReadsBackExactly() {
     Sketch sketch;
     std::vector<Value> items;
+    items.reserve(150'000);
     for (int64_t i = 0; i < 150'000; ++i)
       items.push_back(Value::node(sketch.table({{"x", sketch.tensor({1 + i % 3})}})));
     const std::string content = writeT7ToMemory(sketch.rootedAt(sketch.graph.addArray(items)), {});
