@@ -45,6 +45,7 @@ void printAsJson(const Inventory& inventory, const Profile& profile) {
   json["shared_inference_bytes"] = cost.sharedInferenceBytes;
   json["shared_training_bytes"] = cost.sharedTrainingBytes;
   json["estimate"] = cost.isEstimate;
+  json["one_step"] = cost.isOfOneStep;
   if (isTimed) json["device"] = profile.device;
   if (const LargestBatches& batches = profile.batches; profile.budget) {
     json["budget_bytes"] = *profile.budget;
@@ -112,6 +113,8 @@ void printTotals(const Profile& profile) {
                     formatCount(batches.sharedTraining)});
   }
   printColumns(rows, "lrr", "  ");
+  if (cost.isOfOneStep)
+    printLine("This is one time step. In training, each further step adds a clone's buffers.");
   if (cost.isEstimate)
     printLine(
         "On a GPU the memory is an estimate, without cuDNN's workspace and what CUDA itself "

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/base/text.h"
 #include "engine/compute/effort.h"
+#include "engine/model/dataflow/routing.h"
 #include "engine/plan/inference.h"
 #include "engine/plan/plan.h"
 #include "engine/plan/tracing.h"
@@ -97,6 +99,22 @@ void addSharing(const Inventory& inventory, Cost& cost, const CallShapes& shapes
   }
 }
 
+bool runsOneStep(const Inventory& inventory, const layers::Trace& trace) {
+  std::map<ModuleIndex, size_t> calls;
+  for (const auto& call : trace.calls) ++calls[inventory.moduleAt(call.module)];
+  bool isRecurrent = false;
+  const auto clonesItsStep = [&](ModuleIndex module) {
+    const ClassInfo* info = module == noModule ? nullptr : inventory.modules()[module].info;
+    return info != nullptr && info->is(Trait::Recurrent) && keepsClones(*info);
+  };
+  for (const auto& [module, count] : calls) {
+    if (!clonesItsStep(module) && !clonesItsStep(inventory.modules()[module].parent)) continue;
+    if (count > 1) return false;
+    isRecurrent = true;
+  }
+  return isRecurrent;
+}
+
 }  // namespace
 
 Figures& Figures::operator+=(const Figures& other) {
@@ -136,6 +154,7 @@ Cost forecastCost(const Inventory& inventory, ModuleIndex model, const InputShap
                        {.mode = layers::Mode::Training, .progress = progress});
   if (trace.error) throw RequestError("cannot trace " + describeError(inventory, *trace.error));
   Cost cost{model, input};
+  cost.isOfOneStep = runsOneStep(inventory, trace);
   for (const ModuleIndex module : modulesOf(inventory, model, trace))
     cost.modules.push_back({module});
   addStored(inventory, cost);

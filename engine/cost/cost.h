@@ -49,6 +49,8 @@ struct Cost {
   /// Some module is on a GPU, whose buffers are known only from the sources of cunn and
   /// cudnn.torch.
   bool isEstimate = false;
+  /// A recurrent module ran for a single time step, so a sequence would take more.
+  bool isOfOneStep = false;
 
   /// Null for a module that is not the model's.
   const ModuleCost* find(ModuleIndex module) const;

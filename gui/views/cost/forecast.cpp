@@ -118,6 +118,7 @@ QString CostForecast::summary() const {
                           bytesText(cost.sharedInferenceBytes)),
                toQt(formatQuantity(cost.total.flops))),
       budgetText};
+  if (cost.isOfOneStep) parts << QObject::tr("This is one time step.");
   if (cost.isEstimate) parts << QObject::tr("On a GPU the memory is an estimate.");
   if (!device.empty())
     parts << QObject::tr("On %1, forward takes %2 and backward %3.")

@@ -26,10 +26,11 @@ Checkpoint modelOf(const std::string& name) {
   const Inventory& inventory = file.inventory();
   const std::vector<ModuleIndex> models = withoutClones(inventory, inventory.models());
   if (models.empty()) return file;
-  std::vector<Edit> edits{{Extract, inventory.pathOf(inventory.modules()[models[0]].node)},
-                          {ClearState},
-                          {DropFunctions},
-                          {RestoreGradients}};
+  // The forward pass of an encoder takes an object of OpenNMT's, so its step is measured.
+  const bool isEncoder = inventory.modules()[models[0]].info == findClass("onmt.Encoder");
+  const NodeId model = inventory.modules()[models[0] + (isEncoder ? 1 : 0)].node;
+  std::vector<Edit> edits{
+      {Extract, inventory.pathOf(model)}, {ClearState}, {DropFunctions}, {RestoreGradients}};
   if (std::ranges::count(inventory.packages(), "cutorch") > 0) edits.push_back({Cpu});
   return file.edit(edits).checkpoint;
 }
@@ -54,9 +55,7 @@ std::vector<std::string> allModels() {
     for (const std::string& name : modelNames(folder))
       names.push_back(fmt::format("{}/{}", folder, name));
   }
-  // The first holds no model. The forward pass of the others takes an object of OpenNMT's.
-  for (const char* name : {"tensors-only", "opennmt-preallocated-clones", "opennmt-unsafe-sharing"})
-    std::erase(names, std::string("checkpoints/") + name);
+  std::erase(names, "checkpoints/tensors-only");
   return names;
 }
 
@@ -186,6 +185,16 @@ private slots:
     QCOMPARE(stripped.total.trainingBytes, cost.total.trainingBytes);
     QVERIFY(stripped.total.inferenceBytes < cost.total.inferenceBytes);
     QVERIFY(cost.sharedTrainingBytes < cost.total.trainingBytes);
+  }
+
+  void saysWhenItIsOfOneTimeStep() {
+    const auto isOfOneStep = [](const char* name, const char* input) {
+      return costOf(Checkpoint::open(checkpointFile(name)).graph(), input).isOfOneStep;
+    };
+    QVERIFY(isOfOneStep("opennmt-preallocated-clones", "2x5,2x5,2"));
+    QVERIFY(!isOfOneStep("sequencer-lstm", "2x5,2x5,2x5"));
+    QVERIFY(!isOfOneStep("seqlstm", "4x2x5"));
+    QVERIFY(!costOf(bench::makeResNet50(), "1x3x224x224").isOfOneStep);
   }
 
   void findsTheLargestBatch() {
