@@ -42,6 +42,7 @@ function modes.train(bytes, item)
   local model = modelIn(bytes)
   local class, parameters, gradients = classOf(model), model:getParameters()
   local results = {}
+  item.case.gradOutput = item.case.gradOutput or pass(modelIn(bytes), item.case, true, class)[1]
   for step = 1, 5 do
     torch.manualSeed(step)
     results[step] = pass(model, item.case, step == 5, class)

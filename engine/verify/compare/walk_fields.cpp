@@ -178,9 +178,11 @@ void Walk::compareScratch(size_t pair, const EntryPair& field, FieldKind kind) {
   const bool isRemembered =
       !isGradient && remembers(c_.before, ours) && remembers(c_.after, theirs);
 
-  // In the middle of a sequence, the next step reads what the earlier ones left.
+  // In the middle of a sequence, the next step reads what the earlier ones left. Only the first
+  // step gives the zero state its size.
   const std::optional<double> time = ours_.field(ours.node, "step").toNumber();
-  if (kind == FieldKind::Steps && isRemembered && time > 1 &&
+  const bool isOfSequence = kind == FieldKind::Steps || lists(ours.info->contract.zeros, name);
+  if (isOfSequence && isRemembered && time > 1 &&
       time == theirs_.field(theirs.node, "step").toNumber())
     return steps_.push_back(step);
 

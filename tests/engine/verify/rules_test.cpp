@@ -53,6 +53,22 @@ class RulesTest : public QObject {
   Q_OBJECT
 
 private slots:
+  /// The rnn package sizes it in the first step, and its backward pass reads it in every step.
+  void aZeroStateIsNeededInTheMiddleOfASequence() {
+    const auto emptiedAt = [](int step) {
+      return outline(verifyVariants([&](NetBuilder& net, bool changed) {
+        const NodeId zeros = net.graph.addTensor({Scalar::Float}, changed ? Shape() : Shape{2, 3});
+        const NodeId linear = net.linear(3, 3);
+        return net.set(net.container("nn.Recursor", {linear}), {{"recurrentModule", linear},
+                                                                {"module", linear},
+                                                                {"step", step},
+                                                                {"zeroTensor", zeros}});
+      }));
+    };
+    QCOMPARE(emptiedAt(1), "verified");
+    QCOMPARE(emptiedAt(2), "differs: structure at zeroTensor");
+  }
+
   void everyRuleIsInTheManual() {
     const std::string manual =
         readBytes(canonical(dataFile("layers")) / "../../../docs/verification.md");
