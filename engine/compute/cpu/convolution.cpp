@@ -9,6 +9,7 @@
 #include "engine/compute/cpu/kernels.h"
 #include "engine/compute/cpu/onednn.h"
 #include "engine/compute/cpu/tiles.h"
+#include "engine/compute/cpu/winograd.h"
 
 namespace wick::compute::cpu {
 namespace {
@@ -156,15 +157,58 @@ void convolveUsedPixels(const KernelCall& call, ConvolutionPass pass,
   copy(dense, used);
 }
 
+/// The direct kernels for AVX2 take at most three pixels of padding beside a row, and unfolding is
+/// several times slower. So this pads a copy of the image. Returns false where that would not help.
+bool convolvePaddedCopy(const KernelCall& call, ConvolutionPass pass,
+                        const ConvolutionTensors& tensors, const Array* bias) {
+  Window window = tensors.window;
+  const int64_t before = std::exchange(window.back().padBefore, 0);
+  const int64_t after = std::exchange(window.back().padAfter, 0);
+  if (std::max(before, after) <= 3 || !call.oneDnn.unfolds(pass, tensors, bias)) return false;
+
+  const Array& x = tensors.x;
+  ValueType type{x.element, x.shape};
+  type.shape.back() += before + after;
+  const Array padded = allocate(call.arena, type, x.layout);
+  const ConvolutionTensors wider{window, tensors.groups, padded, tensors.weight, tensors.y};
+  if (!OneDnn::supports(window, padded, tensors.y) || call.oneDnn.unfolds(pass, wider, bias))
+    return false;
+
+  const int64_t planes = x.shape[1];
+  const int64_t length = x.shape.back() * planes;
+  const auto forEachRow = [&](auto visit) {
+    parallelFor(x.count() / length, length, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        visit(x.as<float>() + row * length,
+              padded.as<float>() + (row * type.shape.back() + before) * planes);
+      }
+    });
+  };
+  if (pass != ConvolutionPass::InputGradient) {
+    forEachRow([&](const float* row, float* inside) {
+      std::fill_n(inside - before * planes, before * planes, 0.0F);
+      std::fill_n(std::copy_n(row, length, inside), after * planes, 0.0F);
+    });
+  }
+  call.oneDnn.convolve(pass, wider, bias);
+  if (pass == ConvolutionPass::InputGradient)
+    forEachRow([&](float* row, const float* inside) { std::copy_n(inside, length, row); });
+  return true;
+}
+
+void convolveFloats(const KernelCall& call, ConvolutionPass pass, const ConvolutionTensors& tensors,
+                    const Array* bias) {
+  if (skipsPixels(tensors.window)) return convolveUsedPixels(call, pass, tensors, bias);
+  // AVX-512 doubles the speed of oneDNN's direct kernels, which is all that Winograd's gains.
+  if (OneDnn::stopsAtAvx2() && convolveByWinograd(call.arena, pass, tensors, bias)) return;
+  if (!convolvePaddedCopy(call, pass, tensors, bias)) call.oneDnn.convolve(pass, tensors, bias);
+}
+
 void convolve(const KernelCall& call, ConvolutionPass pass, ConvolutionTensors tensors) {
   const Array* bias = call.operands.size() > 2 ? &call.operands[2] : nullptr;
   if (OneDnn::supports(tensors.window, tensors.x, tensors.y) && OneDnn::supports(tensors.weight)) {
     const bool forward = pass == ConvolutionPass::Forward;
-    if (skipsPixels(tensors.window)) {
-      convolveUsedPixels(call, pass, tensors, forward ? bias : nullptr);
-    } else {
-      call.oneDnn.convolve(pass, tensors, forward ? bias : nullptr);
-    }
+    convolveFloats(call, pass, tensors, forward ? bias : nullptr);
     if (forward) return;
   } else {
     const Array weight = tensors.weight;

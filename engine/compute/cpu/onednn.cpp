@@ -187,6 +187,14 @@ public:
     return kernels_.emplace(key, compile({engine_, attributes_})).first->second;
   }
 
+  Kernel convolution(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias) {
+    Key key(KernelKind::Convolution, {static_cast<int64_t>(pass), tensors.groups, bias != nullptr});
+    key.add(tensors.window).add(tensors.x.shape).add(tensors.y.shape);
+    return kernel(key, [&](const Describer& describer) {
+      return compileConvolution(describer, pass, tensors, bias);
+    });
+  }
+
   std::shared_ptr<void> allocate(const Desc& layout) { return arena_.allocate(layout.get_size()); }
 
   /// Each argument must already have the layout that the kernel chose for it.
@@ -237,15 +245,21 @@ bool OneDnn::supports(const Window& window, const Array& x, const Array& y) {
   return true;
 }
 
+bool OneDnn::stopsAtAvx2() {
+  const dnnl::cpu_isa widest = dnnl::get_effective_cpu_isa();
+  return widest == dnnl::cpu_isa::avx2 || widest == dnnl::cpu_isa::avx2_vnni;
+}
+
+bool OneDnn::unfolds(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias) {
+  std::string name;
+  guarded([&] { name = session_->convolution(pass, tensors, bias).description.impl_info_str(); });
+  return name.starts_with("gemm:") || name.starts_with("x64:gemm:");
+}
+
 void OneDnn::convolve(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias) {
   guarded([&] {
     const auto& [window, groups, x, weight, y] = tensors;
-    Key key(KernelKind::Convolution, {static_cast<int64_t>(pass), groups, bias != nullptr});
-    key.add(window).add(x.shape).add(y.shape);
-    const Kernel kernel = session_->kernel(key, [&](const Describer& describer) {
-      return compileConvolution(describer, pass, tensors, bias);
-    });
-
+    const Kernel kernel = session_->convolution(pass, tensors, bias);
     const bool writesWeight = pass == ConvolutionPass::WeightGradient;
     const int weightArgument = writesWeight ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS;
     const Desc plain = describeWeight(weight, groups);

@@ -46,6 +46,10 @@ public:
   static bool supports(const Window& window, const Array& x, const Array& y);
   static bool supports(const Array& array);
 
+  /// Whether the widest vectors that oneDNN uses here are those of AVX2.
+  static bool stopsAtAvx2();
+  /// Whether oneDNN has no direct kernel for it, and would unfold the image.
+  bool unfolds(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias);
   /// `bias` may be null, and must be outside the forward pass.
   void convolve(ConvolutionPass pass, const ConvolutionTensors& tensors, const Array* bias);
 
