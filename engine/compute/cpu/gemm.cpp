@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <string_view>
 
 #include "engine/compute/cpu/kernels.h"
 #include "engine/compute/cpu/onednn.h"
@@ -28,6 +29,32 @@ void multiplyOnThisThread(const Gemm<T>& gemm, Blas blas) {
   blas(CblasRowMajor, form(gemm.a), form(gemm.b), narrow(gemm.rows), narrow(gemm.columns),
        narrow(gemm.depth), 1, gemm.a.data, narrow(gemm.a.stride), gemm.b.data,
        narrow(gemm.b.stride), gemm.accumulate ? 1 : 0, gemm.result, narrow(gemm.resultStride));
+}
+
+template <class T, class Blas>
+void multiplyInParts(const Gemm<T>& gemm, Blas blas) {
+  const bool byRows = gemm.rows >= gemm.columns;
+  const int64_t cost = std::min(gemm.rows, gemm.columns) * gemm.depth / productsPerElement;
+  parallelFor(std::max(gemm.rows, gemm.columns), cost, [&](int64_t begin, int64_t end) {
+    Gemm<T> part = gemm;
+    if (byRows) {
+      part.rows = end - begin;
+      part.a.data += begin * (gemm.a.transposed ? 1 : gemm.a.stride);
+      part.result += begin * gemm.resultStride;
+    } else {
+      part.columns = end - begin;
+      part.b.data += begin * (gemm.b.transposed ? gemm.b.stride : 1);
+      part.result += begin;
+    }
+    multiplyOnThisThread(part, blas);
+  });
+}
+
+/// With AVX2 alone, oneDNN takes twice as long over a transposed left matrix, as in the gradient of
+/// a weight. OpenBLAS has plainer kernels for a processor that is newer than it is.
+bool blasTransposesFaster() {
+  static const std::string_view kernels = openblas_get_corename();
+  return OneDnn::stopsAtAvx2() && (kernels == "Zen" || kernels == "Haswell");
 }
 
 template <class T>
@@ -67,6 +94,8 @@ void multiply(const Gemm<float>& gemm) {
     multiplyOnThisThread(gemm, cblas_sgemm);
     return;
   }
+  if (gemm.a.transposed && suitsBlas(gemm) && blasTransposesFaster())
+    return multiplyInParts(gemm, cblas_sgemm);
   const auto form = [](const Matrix<float>& m) { return m.transposed ? 'T' : 'N'; };
   const dnnl_status_t status =
       dnnl_sgemm(form(gemm.a), form(gemm.b), gemm.rows, gemm.columns, gemm.depth, 1, gemm.a.data,
@@ -80,21 +109,7 @@ void multiply(const Gemm<double>& gemm) {
   if (!suitsBlas(gemm)) {
     throw LimitError("a matrix has more rows or columns than BLAS can count");
   }
-  const bool byRows = gemm.rows >= gemm.columns;
-  const int64_t cost = std::min(gemm.rows, gemm.columns) * gemm.depth / productsPerElement;
-  parallelFor(std::max(gemm.rows, gemm.columns), cost, [&](int64_t begin, int64_t end) {
-    Gemm<double> part = gemm;
-    if (byRows) {
-      part.rows = end - begin;
-      part.a.data += begin * (gemm.a.transposed ? 1 : gemm.a.stride);
-      part.result += begin * gemm.resultStride;
-    } else {
-      part.columns = end - begin;
-      part.b.data += begin * (gemm.b.transposed ? gemm.b.stride : 1);
-      part.result += begin;
-    }
-    multiplyOnThisThread(part, cblas_dgemm);
-  });
+  multiplyInParts(gemm, cblas_dgemm);
 }
 
 void keepBlasOnCallingThread() {

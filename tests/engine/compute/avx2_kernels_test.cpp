@@ -1,4 +1,4 @@
-// The convolutions that Wick computes in its own way where the processor stops at AVX2. oneDNN is
+// What Wick computes in other ways where the processor stops at AVX2. oneDNN is
 // held to AVX2 here, so that a newer processor takes those ways too.
 
 #include <fmt/format.h>
@@ -16,7 +16,7 @@
 using namespace wick;
 using namespace wick::compute;
 
-class Avx2ConvolutionTest : public QObject {
+class Avx2KernelsTest : public QObject {
   Q_OBJECT
 
   std::unique_ptr<Backend> cpu_;
@@ -72,6 +72,21 @@ private slots:
   void windowsOfThreeGoByWinograd() { expectFloatMatchesDouble(3, 60); }
   void widePaddingGoesByACopy() { expectFloatMatchesDouble(7, 12); }
 
+  void aTransposedLeftMatrixGoesToBlas() {
+    for (const auto& [rows, columns] : {std::pair(131, 77), {77, 131}}) {
+      for (const bool transposeB : {false, true}) {
+        const auto product = [&, m = rows, n = columns](Element real) {
+          Program program(real);
+          const Var a = randomUniform(program, {500, m}, -1, 1, 1);
+          const Var b =
+              randomUniform(program, transposeB ? Shape{n, 500} : Shape{500, n}, -1, 1, 2);
+          return evaluate(*cpu_, {matmul(a, b, {true, transposeB})})[0];
+        };
+        QVERIFY(test::relativeError(product(Element::Float), product(Element::Double)) <= 1e-5);
+      }
+    }
+  }
+
   void anInfinityStaysOne() {
     Program program(Element::Float);
     const std::vector<double> values =
@@ -82,5 +97,5 @@ private slots:
   }
 };
 
-QTEST_APPLESS_MAIN(Avx2ConvolutionTest)
-#include "avx2_convolution_test.moc"
+QTEST_APPLESS_MAIN(Avx2KernelsTest)
+#include "avx2_kernels_test.moc"
