@@ -11,7 +11,8 @@ target_link_libraries(wick_cpu PRIVATE ${WICK_DNNL_LIBRARY} PkgConfig::openblas 
 
 # These hold loops over elements; the rest only prepare calls.
 wick_always_optimise(batch_norm.cpp chains.cpp convolution.cpp elementwise.cpp indexing.cpp movement.cpp
-                     normalisation.cpp pooling.cpp reduction.cpp tiles.cpp winograd.cpp)
+                     normalisation.cpp pooling.cpp reduction.cpp tiles.cpp unfolding.cpp
+                     winograd.cpp)
 # The first two let loops with a choice or a root use vectors. The last keeps a fused multiply-add,
 # which only some widths have, from changing the bits.
 set_property(SOURCE elementwise.cpp APPEND PROPERTY

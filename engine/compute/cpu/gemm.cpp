@@ -50,13 +50,6 @@ void multiplyInParts(const Gemm<T>& gemm, Blas blas) {
   });
 }
 
-/// With AVX2 alone, oneDNN takes twice as long over a transposed left matrix, as in the gradient of
-/// a weight. OpenBLAS has plainer kernels for a processor that is newer than it is.
-bool blasTransposesFaster() {
-  static const std::string_view kernels = openblas_get_corename();
-  return OneDnn::stopsAtAvx2() && (kernels == "Zen" || kernels == "Haswell");
-}
-
 template <class T>
 bool suitsBlas(const Gemm<T>& gemm) {
   return std::max({gemm.rows, gemm.columns, gemm.depth, gemm.a.stride, gemm.b.stride,
@@ -88,6 +81,11 @@ bool isStepProduct(const MatMul& settings, const Array& a, const Array& b, const
 }
 
 }  // namespace
+
+bool blasTransposesFaster() {
+  static const std::string_view kernels = openblas_get_corename();
+  return OneDnn::stopsAtAvx2() && (kernels == "Zen" || kernels == "Haswell");
+}
 
 void multiply(const Gemm<float>& gemm) {
   if (gemm.rows * gemm.columns <= fewProducts / gemm.depth && suitsBlas(gemm)) {

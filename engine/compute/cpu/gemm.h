@@ -22,12 +22,16 @@ struct Gemm {
   bool accumulate = false;
 };
 
-/// On all cores: float by oneDNN, double by BLAS.
+/// On all cores: double by BLAS, and float mostly by oneDNN.
 void multiply(const Gemm<float>& gemm);
 void multiply(const Gemm<double>& gemm);
 
 /// OpenBLAS's own threads would spin on the cores that OpenMP's need, and the other way round. This
 /// turns them off; `multiply` divides its work by OpenMP.
 void keepBlasOnCallingThread();
+
+/// With AVX2 alone, oneDNN takes twice as long over a transposed left matrix, as in the gradient of
+/// a weight. OpenBLAS has plainer kernels for a processor that is newer than it is.
+bool blasTransposesFaster();
 
 }  // namespace wick::compute::cpu

@@ -87,6 +87,26 @@ private slots:
     }
   }
 
+  /// Double unfolds in the same way, so the halves of the planes, which oneDNN takes, are the
+  /// judge.
+  void theGradientOfAWideWeightIsAProduct() {
+    for (const WindowAxis axis : {WindowAxis{}, {1, 2}, {3, 1, 1, 1}, {3, 2, 2, 0, 2}}) {
+      Program program(Element::Float);
+      const Var x = randomUniform(program, {3, 72, 57, 50}, -1, 1, 1);
+      const Var weight = randomUniform(program, {64, 72, axis.size, axis.size}, -1, 1, 2);
+      const Convolution settings{{axis, axis}};
+      const Var whole = convolution(x, weight, {}, settings);
+      const Var halves = concatenate({convolution(x, slice(weight, 0, 0, 32), {}, settings),
+                                      convolution(x, slice(weight, 0, 32, 32), {}, settings)},
+                                     1);
+      const Var seed = randomUniform(program, whole.shape(), -1, 1, 3);
+      const std::vector<HostTensor> both = evaluate(
+          *cpu_,
+          {gradients({{whole, seed}}, {weight})[0], gradients({{halves, seed}}, {weight})[0]});
+      QVERIFY(test::relativeError(both[0], both[1]) <= 1e-5);
+    }
+  }
+
   void anInfinityStaysOne() {
     Program program(Element::Float);
     const std::vector<double> values =
