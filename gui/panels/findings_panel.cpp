@@ -143,7 +143,7 @@ void FindingsPanel::check(CheckOptions options) {
       [this, snapshot, options](std::pair<Findings, std::optional<SharingSummary>> checked) {
         sharing_ = std::move(checked.second);
         present(std::move(checked.first), snapshot);
-        hint_->setText(options.readData ? tr("Nothing is wrong or wasteful in this file.")
+        hint_->setText(options.readData ? tr("Wick finds nothing wrong in this file.")
                                         : tr("Checking the values…"));
         if (!options.readData) check({.readData = true});
       });

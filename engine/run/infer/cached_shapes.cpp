@@ -95,6 +95,23 @@ private:
     if (!items.empty()) found.push_back(Types::table(std::move(items)));
   }
 
+  int64_t setting(NodeId module, std::string_view name, int64_t least) const {
+    return std::clamp<int64_t>(graph_.field(module, name).toInteger().value_or(least), least,
+                               1 << 16);
+  }
+
+  /// Of the extents that a convolution turns into `after`, the nearest to whole strides.
+  int64_t extentBefore(NodeId module, const std::string& axis, int64_t after) const {
+    const int64_t stride = setting(module, "d" + axis, 1);
+    const int64_t whole = checkedMultiply(after, stride);
+    const int64_t reach =
+        (setting(module, "k" + axis, 1) - 1) * setting(module, "dilation" + axis, 1);
+    const int64_t padding =
+        std::max(setting(module, "pad" + axis, 0), setting(module, "padding", 0));
+    const int64_t most = whole + reach - 2 * padding;
+    return std::max<int64_t>(std::clamp(whole, most - stride + 1, most), 1);
+  }
+
   /// A first layer often has no gradInput, on purpose or because it only ever ran forward.
   void addFromLayer(NodeId module, const ClassInfo& info, std::vector<Types>& found) const {
     const NodeId cudnnSize = graph_.field(module, "iSize").id();
@@ -107,15 +124,12 @@ private:
     const std::optional<Types> output = typesAt(graph_.field(module, "output"));
     if (!output) return;
     Shape shape = output->tensor().shape;
-    const auto setting = [&](std::string_view name) {
-      return std::clamp<int64_t>(graph_.field(module, name).toInteger().value_or(1), 1, 1 << 16);
-    };
     if (shape.size() > 1 && info.is(Trait::TakesIndices)) {
       shape.pop_back();
     } else if (shape.size() >= 3 && info.is(Trait::Convolution) && shape.back() < 1 << 20) {
-      shape.end()[-3] = setting("nInputPlane");
-      shape.end()[-2] = checkedMultiply(shape.end()[-2], setting("dH"));
-      shape.end()[-1] *= setting("dW");
+      shape.end()[-3] = setting(module, "nInputPlane", 1);
+      shape.end()[-2] = extentBefore(module, "H", shape.end()[-2]);
+      shape.end()[-1] = extentBefore(module, "W", shape.end()[-1]);
     } else if (shape.size() >= 3 && graph_.field(module, "pad_l").isNumber()) {
       const auto margin = [&](std::string_view name) {
         return graph_.field(module, name).toInteger().value_or(0);

@@ -48,6 +48,21 @@ private slots:
     QCOMPARE(inferred(applyEdit(graph, {EditKind::ClearState}).graph), "2x6 found by search");
   }
 
+  void aCachedOutputGivesTheImageBeforeItsConvolution() {
+    const auto before = [&](int kernel, int stride, int padding, int64_t side) {
+      const NodeId output = net_.graph.addTensor({Scalar::Float}, {2, 4, side, side});
+      const NodeId layer = net_.set(net_.convolution(3, 4, kernel), {{"dW", stride},
+                                                                     {"dH", stride},
+                                                                     {"padW", padding},
+                                                                     {"padH", padding},
+                                                                     {"output", output}});
+      return inferred(net_.file(layer), InputSize::AsCached);
+    };
+    QCOMPARE(before(3, 1, 0, 30), "2x3x32x32 from cached buffers");
+    QCOMPARE(before(7, 2, 3, 112), "2x3x224x224 from cached buffers");
+    QCOMPARE(before(11, 4, 0, 55), "2x3x227x227 from cached buffers");
+  }
+
   void aClearedGraphGetsItsTable() {
     const Graph graph = readT7(checkpointFile("char-rnn")).graph;
     QCOMPARE(inferred(applyEdit(graph, {EditKind::ClearState}).graph),
