@@ -57,23 +57,45 @@ struct Widths {
   }
 };
 
+/// Has no widths unless the module is a small chain.
+Widths widthsOf(const Inventory& inventory, ModuleIndex module) {
+  const Module& entry = inventory.modules()[module];
+  Widths walk{inventory};
+  if (entry.info->routing == Routing::Sequential && entry.end - module <= mostModules)
+    walk.follow(module);
+  if (walk.widths.size() > mostWidths || walk.sums > 1) walk.widths.clear();
+  return walk;
+}
+
+BlockName nameStage(const Inventory& inventory, ModuleIndex module) {
+  const std::vector<Module>& modules = inventory.modules();
+  if (modules[module].info->routing != Routing::Sequential) return {};
+  int64_t first = 0;
+  int64_t last = 0;
+  for (ModuleIndex child = module + 1; child < modules[module].end; child = modules[child].end) {
+    const Widths block = widthsOf(inventory, child);
+    if (block.widths.empty() || block.sums == 0) return {};
+    if (first == 0) first = block.widths.front();
+    last = block.widths.back();
+  }
+  if (first == 0) return {};
+  return {BlockName::Kind::Stage, fmt::format("Stage {} > {}", first, last)};
+}
+
 }  // namespace
 
 BlockName nameBlock(const Inventory& inventory, ModuleIndex module) {
-  const Module& entry = inventory.modules()[module];
-  if (inventory.graph().isPython() || entry.info->routing != Routing::Sequential ||
-      entry.parent == noModule || entry.end - module > mostModules)
-    return {};
-  Widths walk{inventory};
-  walk.follow(module);
-  if (walk.widths.empty() || walk.widths.size() > mostWidths || walk.sums > 1) return {};
-  return {walk.sums == 1, fmt::format("{} {}", walk.sums == 1 ? "Residual" : "Block",
-                                      fmt::join(walk.widths, " > "))};
+  if (inventory.graph().isPython() || inventory.modules()[module].parent == noModule) return {};
+  const Widths block = widthsOf(inventory, module);
+  if (block.widths.empty()) return nameStage(inventory, module);
+  const std::string widths = fmt::to_string(fmt::join(block.widths, " > "));
+  if (block.sums == 0) return {BlockName::Kind::Plain, "Block " + widths};
+  return {BlockName::Kind::Residual, "Residual " + widths};
 }
 
 std::string blockLabel(const Inventory& inventory, ModuleIndex module) {
   std::string label = moduleLabel(inventory, module);
-  if (const BlockName name = nameBlock(inventory, module); name.isResidual)
+  if (const BlockName name = nameBlock(inventory, module); name.replacesClass())
     label.replace(label.size() - shortClassName(inventory, module).size(), label.npos, name.text);
   return label;
 }

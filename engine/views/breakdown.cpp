@@ -158,10 +158,10 @@ std::string partLabel(const Inventory& inventory, const Part& part) {
 std::string briefPartLabel(const Inventory& inventory, const Part& part) {
   if (part.kind == Part::Kind::Category) return part.category->name;
   if (part.category) return {};
-  const std::string label = partLabel(inventory, part);
-  const bool isResidual = part.kind == Part::Kind::Module && part.module != noModule &&
-                          nameBlock(inventory, part.module).isResidual;
-  return isResidual ? label.substr(0, label.find(' ', label.rfind("Residual"))) : label;
+  std::string label = partLabel(inventory, part);
+  if (part.kind != Part::Kind::Module || part.module == noModule) return label;
+  const BlockName name = nameBlock(inventory, part.module);
+  return name.replacesClass() ? label.substr(0, label.find(' ', label.rfind(name.text))) : label;
 }
 
 }  // namespace wick

@@ -104,7 +104,7 @@ private:
     const bool hasHelpers = parts.routing == Routing::Opaque && entry.info->known &&
                             graph_.field(entry.node, "modules").isNil();
     const bool isOneOfMany = inventory_.modules()[model_].end - model_ > fewModules &&
-                             nameBlock(inventory_, module).isResidual;
+                             nameBlock(inventory_, module).isResidual();
     const bool isLayer = isOneOfMany || hasHelpers || holdsParameters(inventory_.viewsIn(module)) ||
                          parts.states > 0;
     return std::ssize(frames_) < levels_ && (frames_.empty() || options_.levels || !isLayer);
@@ -217,7 +217,7 @@ private:
     return last.kind == DiagramBox::Kind::Folded && last.frame == frames_.back() &&
            signals_[input].item == 0 &&
            composition(diagram_.boxes[last.frame].module).routing == Routing::Sequential &&
-           nameBlock(inventory_, module).isResidual && areAlike(inventory_, last.module, module);
+           nameBlock(inventory_, module).isResidual() && areAlike(inventory_, last.module, module);
   }
 
   SignalIndex runChild(ModuleIndex module, SignalIndex input, NodeId graphNode) override {

@@ -80,8 +80,8 @@ void labelBoxes(const Inventory& inventory, const CallShapes& shapes, Diagram& d
     }
     if (box.kind == Join) continue;
     const BlockName block = nameBlock(inventory, box.module);
-    box.title = block.isResidual ? block.text : shortClassName(inventory, box.module);
-    if (box.kind == Folded && !block.isResidual && box.detail.empty()) box.detail = block.text;
+    box.title = block.replacesClass() ? block.text : shortClassName(inventory, box.module);
+    if (box.kind == Folded && !block.replacesClass() && box.detail.empty()) box.detail = block.text;
     if (box.repeats > 1) box.title += "  ×" + std::to_string(box.repeats);
     const std::string settings = describeSettings(inventory.graph(), module.node);
     if (!settings.empty()) box.detail += (box.detail.empty() ? "(" : " (") + settings + ")";

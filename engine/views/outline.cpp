@@ -109,7 +109,7 @@ std::string Outline::detail(RowIndex row) const {
           describeModule(inventory_.graph(), inventory_.modules()[entry.subject], names_);
       if (!text.empty()) return text;
       const BlockName name = nameBlock(inventory_, entry.subject);
-      return name.isResidual ? shortClassName(inventory_, entry.subject) : name.text;
+      return name.replacesClass() ? shortClassName(inventory_, entry.subject) : name.text;
     }
     case Row::Kind::Link:
       return "-> " + displayPath(inventory_.pathOf(inventory_.modules()[entry.subject].node));

@@ -80,6 +80,10 @@ private Q_SLOTS:
     for (const DiagramBox& box : graph.scene()->diagram.boxes) titles << toQt(box.title);
     QCOMPARE(titles.filter("Residual").size(), 8);
     QVERIFY(titles.contains("Residual 1024 > 256 > 1024  ×5"));
+    QCOMPARE(titles.filter("Stage"), QStringList({"Stage 64 > 256", "Stage 256 > 512",
+                                                  "Stage 512 > 1024", "Stage 1024 > 2048"}));
+    user.clickRow("Modules and tensors", "6 Stage 256 > 512");
+    QCOMPARE(user.selectedPath(), "modules[6]");
 
     auto& canvas = user.find<Canvas>("Data diagram");
     const int width = canvas.width();
