@@ -52,18 +52,19 @@ void paintPanel(QPainter& painter, QRectF rect, const RunPanel& panel, const Ink
   const QRectF head(rect.topLeft(), QSizeF(rect.width(), ink.lineHeight));
   const double titleWidth = paintText(painter, head, panel.title, {ink.bold, ink.text});
   rect.setTop(head.bottom());
-  if (!panel.statistics) {
+  const auto paintWrapped = [&](const QString& text, const QColor& colour) {
     painter.setFont(ink.font);
-    painter.setPen(ink.muted);
-    painter.drawText(rect, Qt::TextWordWrap, panel.detail);
-    return;
-  }
+    painter.setPen(colour);
+    painter.drawText(rect, Qt::TextWordWrap, text);
+  };
+  if (!panel.statistics) return paintWrapped(panel.detail, ink.muted);
   paintText(painter, head.adjusted(titleWidth + 6, 0, 0, 0), panel.detail, {ink.small, ink.muted});
   const bool isFinite = panel.statistics->finite() == panel.statistics->count;
   paintText(painter, {rect.topLeft(), QSizeF(rect.width(), ink.smallHeight)}, panel.figures(),
             {ink.small, isFinite ? ink.muted : toneColor(Tone::Bad)});
   rect.setTop(rect.top() + ink.smallHeight + 3);
   if (panel.look == Look::Classes) return paintClasses(painter, rect, panel, ink);
+  if (!panel.numbers.isEmpty()) return paintWrapped(panel.numbers, ink.text);
 
   const bool hasHistogram =
       panel.role && panel.statistics->finite() > 0 && rect.height() > 9 * ink.smallHeight;

@@ -1,5 +1,6 @@
 #include "gui/views/run/run_scene.h"
 
+#include "engine/graph/elements.h"
 #include "engine/run/picture.h"
 #include "engine/views/blocks.h"
 #include "gui/core/selection.h"
@@ -18,6 +19,16 @@ QImage imageOf(const Bitmap& bitmap) {
   return std::max(image.width(), image.height()) > longestSide
              ? image.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
              : image.convertToFormat(QImage::Format_RGB32);
+}
+
+QString firstNumbersOf(const Graph& graph, const Tensor& tensor) {
+  constexpr int64_t most = 16;
+  std::vector<double> values(std::min(tensor.count(), most));
+  readElements(graph, tensor, 0, std::ssize(values), Scalar::Double, values.data());
+  QStringList texts;
+  for (const double value : values) texts << numberText(value);
+  if (tensor.count() > most) texts << QObject::tr("and %L1 more").arg(tensor.count() - most);
+  return texts.join(", ");
 }
 
 RunPanel panelOf(const QString& title, const Inventory& file, const ModelRun& run, Value value,
@@ -41,7 +52,9 @@ RunPanel panelOf(const QString& title, const Inventory& file, const ModelRun& ru
           hasImage ? imageOf(rendering.bitmap) : QImage(),
           std::move(rendering.ranks),
           computeStatistics(run.results, *tensor, progress),
-          role};
+          role,
+          hasImage || rendering.look == Look::Classes ? QString()
+                                                      : firstNumbersOf(run.results, *tensor)};
 }
 
 /// With as much of the layer as can be had: its gradient too, its output alone, or nothing.
@@ -93,6 +106,7 @@ QString RunPanel::figures() const {
 
 QString RunPanel::describe() const {
   QStringList lines{title + ": " + detail, figures()};
+  if (!numbers.isEmpty()) lines << numbers;
   for (const RankedClass& ranked : ranks) {
     lines << QStringLiteral("%1 %2: %3")
                  .arg(QString::number(ranked.number), toQt(ranked.name),

@@ -30,6 +30,8 @@ struct RunPanel {
   std::optional<Statistics> statistics;
   /// Of a module's values, which also get a histogram in the colour of this role.
   std::optional<Role> role;
+  /// The values themselves, where they are too few to make a picture.
+  QString numbers;
 
   /// "−1 to 1, mean 0.1 ± 0.5".
   QString figures() const;

@@ -109,6 +109,18 @@ private Q_SLOTS:
     QVERIFY(!results(user).contains("original"));
   }
 
+  void spellsOutValuesThatAreTooFewForAPicture() {
+    Driver user;
+    NetBuilder net;
+    const NodeId first = net.set(net.linear(2, 1), {{"weight", net.tensor({1, 2}, {0, 0})},
+                                                    {"bias", net.tensor({1}, {0.25})}});
+    open(user, net.file(net.chain({first, net.linear(1, 3)})));
+    user.choose({"View", "Run"});
+    user.click("Run the model");
+    user.clickRow(tree, "1 Linear");
+    WICK_VERIFY_CONTAINS(results(user), "0.25 to 0.25, mean 0.25 ± 0\n0.25, 0.25");
+  }
+
   void marksTheFirstNan() {
     Driver user;
     NetBuilder net;
