@@ -21,7 +21,7 @@ TaskDialog::TaskDialog(const QString& title, QWidget* parent)
       close_(buttons_->addButton(tr("Cancel"), QDialogButtonBox::RejectRole)) {
   setAttribute(Qt::WA_DeleteOnClose);
   setWindowTitle(title);
-  setMinimumWidth(92 * fontMetrics().horizontalAdvance('0'));
+  setMinimumWidth(112 * fontMetrics().horizontalAdvance('0'));
   form_->setContentsMargins({});
   form_->setHorizontalSpacing(14);
   start_->setDefault(true);
